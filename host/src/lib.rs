@@ -1,0 +1,1 @@
+//! Host inventories, vulnerability feeds, CVE matching and playbooks.

@@ -1,0 +1,3 @@
+//! Values, the evaluator, and readers for Terraform, plans and CloudFormation.
+
+pub mod text;

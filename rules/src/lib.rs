@@ -1,0 +1,1 @@
+//! The rule engine: rule files, checks and the functions they call.

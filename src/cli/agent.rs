@@ -1,0 +1,10 @@
+//! `hardpan agent`.
+
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
+    anyhow::bail!("`hardpan agent` is not built yet")
+}

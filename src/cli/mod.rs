@@ -1,0 +1,113 @@
+//! The command line: arguments in, text or JSON out. The work is done by the capabilities.
+
+mod agent;
+mod completions;
+mod diagnose;
+mod eval;
+mod explain;
+mod feeds;
+mod fix;
+mod guard;
+mod hook;
+mod host;
+mod info;
+mod mcp;
+mod modules;
+mod output;
+mod plan;
+mod rules;
+mod scan;
+mod search;
+mod serve;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Exit status for findings at or above the gate.
+const FINDINGS: u8 = 1;
+/// Exit status for bad usage, or input that could not be read.
+const UNREADABLE: u8 = 2;
+
+#[derive(Parser)]
+#[command(name = "hardpan", version, about)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Find security faults in Terraform, plans and CloudFormation
+    Scan(scan::Args),
+    /// Print a diff that fixes findings, or apply it
+    Fix(fix::Args),
+    /// List an input's resources, and review what a plan would do
+    Plan(plan::Args),
+    /// Search the guidance, rules and module pages
+    Search(search::Args),
+    /// Print one page, by ID, alias or control number
+    Explain(explain::Args),
+    /// Look up Terraform modules and their releases
+    Modules(modules::Args),
+    /// List rules, or run their examples
+    Rules(rules::Args),
+    /// Score scanning and search on labelled cases
+    Eval(eval::Args),
+    /// Run a Terraform command if the policy allows it
+    Guard(guard::Args),
+    /// Answer a Claude Code or Codex hook on standard input
+    Hook(hook::Args),
+    /// Reduce a Terraform log to its distinct diagnostics
+    Diagnose(diagnose::Args),
+    /// Have a model build Terraform that passes the scan
+    Agent(agent::Args),
+    /// Inventory a host, match its CVEs and suggest a playbook
+    Host(host::Args),
+    /// Import and list vulnerability feeds
+    Feeds(feeds::Args),
+    /// Serve MCP over standard input and output
+    Mcp(mcp::Args),
+    /// Serve MCP and REST over HTTP
+    Serve(serve::Args),
+    /// Print the version, the model and the corpus counts
+    Info(info::Args),
+    /// Print shell completions or the man page
+    Completions(completions::Args),
+}
+
+impl Command {
+    fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Scan(args) => scan::run(args),
+            Self::Fix(args) => fix::run(args),
+            Self::Plan(args) => plan::run(args),
+            Self::Search(args) => search::run(args),
+            Self::Explain(args) => explain::run(args),
+            Self::Modules(args) => modules::run(args),
+            Self::Rules(args) => rules::run(args),
+            Self::Eval(args) => eval::run(args),
+            Self::Guard(args) => guard::run(args),
+            Self::Hook(args) => hook::run(args),
+            Self::Diagnose(args) => diagnose::run(args),
+            Self::Agent(args) => agent::run(args),
+            Self::Host(args) => host::run(args),
+            Self::Feeds(args) => feeds::run(args),
+            Self::Mcp(args) => mcp::run(args),
+            Self::Serve(args) => serve::run(args),
+            Self::Info(args) => info::run(args),
+            Self::Completions(args) => completions::run(args),
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    Cli::parse().command.run().unwrap_or_else(|error| {
+        let closed_pipe = error.downcast_ref::<std::io::Error>().is_some_and(|e| e.kind() == ErrorKind::BrokenPipe);
+        if !closed_pipe {
+            let _ = writeln!(std::io::stderr(), "error: {error:#}");
+        }
+        ExitCode::from(UNREADABLE)
+    })
+}

@@ -1,3 +1,12 @@
 //! Pages, embeddings and search indexes, shared by the build and the binary.
 
+pub mod cache;
+pub mod chunk;
+pub mod dense;
+pub mod embed;
+pub mod lexical;
+pub mod model;
 pub mod page;
+pub mod records;
+pub mod runtime;
+pub mod terms;

@@ -2,9 +2,15 @@
 
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use crate::server::{Options, stdio};
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("`hardpan mcp` is not built yet")
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    options: Options,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    stdio::serve(&args.options)?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -2,9 +2,51 @@
 
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use anstyle::Style;
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("`hardpan search` is not built yet")
+use super::output::{self, Format};
+use crate::search::{self, Method, Reply, Request};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A question, keywords, or an ID, alias or control number
+    #[arg(required = true)]
+    query: Vec<String>,
+    /// How many pages to show
+    #[arg(long, short = 'k', default_value_t = search::DEFAULT_TOP_K)]
+    top_k: usize,
+    /// Search one source only; `hardpan info` lists them
+    #[arg(long)]
+    source: Option<String>,
+    /// Match by words (bm25), by meaning (dense) or by both
+    #[arg(long, value_enum, default_value_t)]
+    method: Method,
+    /// How many results to skip
+    #[arg(long)]
+    offset: Option<usize>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let _loading = (args.method != Method::Bm25).then(search::warm_up);
+    let Args { query, top_k, source, method, offset, format } = args;
+    let request = Request { query: query.join(" "), top_k: Some(top_k), source, method: Some(method), offset };
+    output::show(format, &search::run(&request)?, text)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn text(reply: &Reply) -> String {
+    if reply.results.is_empty() {
+        return "No page matches.\n".to_owned();
+    }
+    let (bold, dim) = (Style::new().bold(), Style::new().dimmed());
+    let results = reply.results.iter().map(|found| {
+        let place =
+            if found.heading.is_empty() { found.source.to_owned() } else { [found.source, found.heading].join(" > ") };
+        let excerpt = found.excerpt.replace('\n', "\n  ");
+        format!("{bold}{}{bold:#}  {}\n  {dim}{place}{dim:#}\n  {excerpt}\n", found.id, found.title)
+    });
+    let doubt = (!reply.confident).then(|| "Nothing matches well. These pages are the nearest.\n".to_owned());
+    doubt.into_iter().chain(results).collect::<Vec<_>>().join("\n")
 }

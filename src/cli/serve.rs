@@ -1,10 +1,47 @@
 //! `hardpan serve`.
 
+use std::net::{IpAddr, SocketAddr};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::{Context, Result, ensure};
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("`hardpan serve` is not built yet")
+use crate::server::Options;
+use crate::server::http::{self, Daemon};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The IP address to listen on, with or without a port; any but loopback needs a token
+    #[arg(long, env = "HARDPAN_BIND", default_value = "127.0.0.1", value_name = "ADDRESS")]
+    bind: String,
+    /// The port to listen on, unless --bind has one; 0 picks a free one
+    #[arg(long, env = "HARDPAN_PORT", default_value_t = 8765)]
+    port: u16,
+    /// A file that holds the bearer token; HARDPAN_TOKEN can hold the token itself
+    #[arg(long, env = "HARDPAN_TOKEN_FILE", value_name = "FILE")]
+    token_file: Option<PathBuf>,
+    /// A host name that clients reach the server by; may be repeated
+    #[arg(long = "allow-host", env = "HARDPAN_ALLOW_HOST", value_delimiter = ',', value_name = "NAME")]
+    hosts: Vec<String>,
+    #[command(flatten)]
+    options: Options,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let address = args.bind.parse::<IpAddr>().map(|ip| SocketAddr::new(ip, args.port)).or_else(|_| args.bind.parse());
+    let address = address.context("--bind takes an IP address, such as 127.0.0.1 or 0.0.0.0:8765")?;
+    http::serve(&args.options, Daemon { address, token: token(args.token_file.as_deref())?, hosts: args.hosts })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The token is never an argument, since other users can read those.
+fn token(file: Option<&Path>) -> Result<Option<String>> {
+    let token = match file {
+        Some(file) => Some(hardpan_iac::text::read(file).with_context(|| format!("cannot read {}", file.display()))?),
+        None => std::env::var_os("HARDPAN_TOKEN").map(|token| token.to_string_lossy().into_owned()),
+    };
+    let token = token.map(|token| token.trim().to_owned());
+    let sendable = |token: &String| !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic());
+    ensure!(token.as_ref().is_none_or(sendable), "the token must be printable ASCII without spaces, and not empty");
+    Ok(token)
 }

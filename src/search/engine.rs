@@ -1,0 +1,67 @@
+//! The embedded indexes and model. Each is opened in place, the first time that it is needed.
+
+use std::sync::{LazyLock, Mutex, PoisonError};
+use std::thread::{self, JoinHandle};
+
+use anyhow::{Result, anyhow};
+use hardpan_index::dense::Graph;
+use hardpan_index::embed::{Embedder, Tokenizer};
+use hardpan_index::lexical::Bm25;
+use hardpan_index::model::Model;
+use hardpan_index::records::{ModelRecord, SearchRecords};
+use hardpan_index::runtime;
+
+use crate::corpus::{blobs, table};
+
+pub static RECORDS: LazyLock<SearchRecords> = LazyLock::new(|| table!("search"));
+pub static MODEL: LazyLock<ModelRecord> = LazyLock::new(|| table!("model"));
+
+pub static PAGE_INDEX: Part<Bm25> = Part::new(|| Bm25::view(blobs::PAGE_INDEX));
+pub static PASSAGE_INDEX: Part<Bm25> = Part::new(|| Bm25::view(blobs::PASSAGE_INDEX));
+pub static GRAPH: Part<Graph> = Part::new(|| Graph::view(model().dimensions, blobs::GRAPH));
+
+static TOKENIZER: Part<Tokenizer> = Part::new(|| Tokenizer::load(str::from_utf8(blobs::TOKENIZER)?));
+static EMBEDDER: Part<Mutex<Embedder>> =
+    Part::new(|| Embedder::load(&runtime::load(blobs::RUNTIME)?, model(), blobs::MODEL).map(Mutex::new));
+
+/// Something that is opened once. If that fails, every use gets the reason.
+pub struct Part<T>(LazyLock<Result<T>>);
+
+impl<T> Part<T> {
+    const fn new(open: fn() -> Result<T>) -> Self {
+        Self(LazyLock::new(open))
+    }
+
+    pub fn get(&self) -> Result<&T> {
+        self.0.as_ref().map_err(|error| anyhow!("{error:#}"))
+    }
+}
+
+/// The embedding model that this binary was built with.
+pub fn model() -> &'static Model {
+    &MODEL.model
+}
+
+pub fn embed_query(query: &str) -> Result<Vec<f32>> {
+    let embedder = EMBEDDER.get()?;
+    let tokens = TOKENIZER.get()?.tokens(&model().query(query))?;
+    embedder.lock().unwrap_or_else(PoisonError::into_inner).embed(tokens)
+}
+
+/// Loading in the background. Dropping it waits, because a process that exits while the runtime loads can crash.
+#[must_use]
+pub struct WarmUp(Vec<JoinHandle<()>>);
+
+/// Starts to load what a search needs. A failure is reported by the first search that meets it.
+pub fn warm_up() -> WarmUp {
+    runtime::disable_telemetry();
+    let model = thread::spawn(|| drop(EMBEDDER.get()));
+    let rest = thread::spawn(|| drop((TOKENIZER.get(), PAGE_INDEX.get(), PASSAGE_INDEX.get(), GRAPH.get())));
+    WarmUp(vec![model, rest])
+}
+
+impl Drop for WarmUp {
+    fn drop(&mut self) {
+        self.0.drain(..).for_each(|thread| drop(thread.join()));
+    }
+}

@@ -1,0 +1,101 @@
+//! One page, by ID, alias or control number.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, bail, ensure};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Method, names, rank};
+use crate::corpus::{self, Page};
+
+const SUGGESTIONS: usize = 3;
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Request {
+    /// Page ID, alias (CKV_AWS_20) or control (RDS.2, CIS 2.2.3)
+    pub id: String,
+    /// A reply's next_offset
+    pub offset: Option<usize>,
+}
+
+/// How much one reply may hold.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    /// Bytes of text, as written in JSON.
+    pub text: usize,
+    pub others: usize,
+}
+
+impl Limits {
+    pub const NONE: Self = Self { text: usize::MAX, others: usize::MAX };
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Reply {
+    pub id: &'static str,
+    pub title: &'static str,
+    pub source: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub severity: Option<String>,
+    pub aliases: Vec<String>,
+    pub controls: BTreeMap<String, Vec<String>>,
+    /// The page's body, from the offset on.
+    pub text: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_offset: Option<usize>,
+    /// The IDs of other pages that list the control.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub others: Vec<&'static str>,
+    /// How many of those are not named here. A search for the control gives them all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub more_others: Option<usize>,
+}
+
+pub fn get(request: &Request, limits: Limits) -> Result<Reply> {
+    let mut pages = names::resolve(&request.id).into_iter().map(|position| &corpus::pages()[position]);
+    let Some(page) = pages.next() else { bail!(unknown(&request.id)) };
+    let (front, body) = hardpan_index::page::parse(page.text())?;
+    let offset = request.offset.unwrap_or(0);
+    ensure!(body.is_char_boundary(offset), "offset {offset} is not a place in this page; use a reply's next_offset");
+    let text = head(&body[offset..], limits.text);
+    let others = pages.by_ref().take(limits.others).map(Page::id).collect();
+    Ok(Reply {
+        id: page.id(),
+        title: page.title(),
+        source: page.source(),
+        severity: front.severity,
+        aliases: front.aliases,
+        controls: front.controls,
+        text,
+        next_offset: Some(offset + text.len()).filter(|&end| end < body.len()),
+        others,
+        more_others: Some(pages.count()).filter(|&count| count > 0),
+    })
+}
+
+/// As much of the text as fits, ending with a whole line where there is one.
+fn head(text: &str, limit: usize) -> &str {
+    let mut size = 0;
+    let overflow = text.char_indices().find(|&(_, c)| {
+        size += c.len_utf8() + usize::from(matches!(c, '"' | '\\' | '\n' | '\t'));
+        size > limit
+    });
+    overflow.map_or(text, |(end, _)| &text[..text[..end].rfind('\n').map_or(end, |line_end| line_end + 1)])
+}
+
+fn unknown(name: &str) -> String {
+    let name = &name[..name.floor_char_boundary(100)];
+    // The neighbours of an unknown number have nothing to do with it, so only words get suggestions.
+    let words = !name.trim_end().ends_with(char::is_numeric);
+    let ranking = words.then(|| rank(name, None, Method::Bm25).ok()).flatten();
+    let near: Vec<&str> =
+        ranking.iter().flat_map(|ranking| &ranking.hits).take(SUGGESTIONS).map(|hit| hit.page.id()).collect();
+    let advice = if near.is_empty() {
+        "search for the subject instead".to_owned()
+    } else {
+        format!("the nearest are {}", near.join(", "))
+    };
+    format!("no page has the ID, alias or control {name:?}; {advice}")
+}

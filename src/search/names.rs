@@ -1,0 +1,99 @@
+//! Resolves IDs, aliases and control numbers to pages, which are known by their positions in the corpus.
+
+use std::cmp::Reverse;
+use std::sync::LazyLock;
+
+use hardpan_index::records::Control;
+use indexmap::IndexSet;
+
+use crate::corpus::{self, table};
+
+static CONTROLS: LazyLock<Vec<Control>> = LazyLock::new(|| table!("controls"));
+
+/// Words that people put in a framework's name, and that its key lacks.
+const FILLER: [&str; 8] = ["aws", "benchmark", "control", "dss", "foundations", "requirement", "sp", "top"];
+/// How many names in one sentence are looked up.
+const NAMES_IN_A_QUERY: usize = 8;
+
+/// The pages that a name means, best first: the one whose ID or alias it is, then those that list it as a control.
+pub fn resolve(name: &str) -> Vec<usize> {
+    let name = name.trim().to_ascii_lowercase();
+    let mut controls: Vec<&Control> = CONTROLS.iter().filter(|control| is_named(control, &name)).collect();
+    controls.sort_by_key(|control| {
+        let is_rule = corpus::pages()[control.page].source() == "rules";
+        // Versions of a benchmark give one number to different controls, so the newest comes first.
+        (control.framework != "securityhub", Reverse(control.framework), !is_rule)
+    });
+    let own = corpus::find(&name).or_else(|| corpus::find(controls.first()?.number));
+    let own = own.and_then(|page| corpus::pages().element_offset(page));
+    own.into_iter().chain(controls.iter().map(|control| control.page)).collect::<IndexSet<_>>().into_iter().collect()
+}
+
+/// Every page of a query that is one name, or else the best page of each numbered name among its words.
+pub fn in_query(query: &str) -> Vec<usize> {
+    let bare = |text| str::trim_matches(text, |c: char| !c.is_alphanumeric() && c != ')');
+    let whole = resolve(bare(query));
+    if !whole.is_empty() {
+        return whole;
+    }
+    let words: Vec<&str> = query.split_whitespace().map(bare).collect();
+    let words = words.iter().map(|word| if word.contains('(') { word } else { word.trim_end_matches(')') });
+    let words: Vec<&str> = words.collect();
+    let numbered =
+        |word: &str| word.contains(['.', '_', '-']) && word.trim_end_matches(')').ends_with(char::is_numeric);
+    let best_page = |at: usize| {
+        // A bare number, as in "TLS 1.2", is a control only after the name of a framework.
+        let shortest = usize::from(!words[at].contains(char::is_alphabetic));
+        let phrases = (shortest..=at.min(2)).rev().map(|before| words[at - before..=at].join(" "));
+        phrases
+            .filter(|phrase| phrase.starts_with(char::is_alphabetic))
+            .find_map(|phrase| resolve(&phrase).first().copied())
+    };
+    let is_version = |at: usize| {
+        !words[at].contains(['_', '-'])
+            && words.get(at + 1).is_some_and(|next| numbered(next) && next.starts_with(char::is_numeric))
+    };
+    (0..words.len())
+        .filter(|&at| numbered(words[at]) && !is_version(at))
+        .take(NAMES_IN_A_QUERY)
+        .filter_map(best_page)
+        .collect()
+}
+
+/// Whether a lower-case name is the control's number, alone or after a spelling of its framework.
+fn is_named(control: &Control, name: &str) -> bool {
+    let split = name.len().checked_sub(control.number.len()).and_then(|at| name.split_at_checked(at));
+    let Some((framework, _)) = split.filter(|(_, number)| number.eq_ignore_ascii_case(control.number)) else {
+        return false;
+    };
+    if framework.is_empty() {
+        return true;
+    }
+    let (given, key) = (spelling(framework), spelling(control.framework));
+    // The name may leave out the version, or give it in full: `cis` and `CIS v5.0.0` both spell `cis-5.0`.
+    let spells_key = key.starts_with(&given) || given.strip_prefix(&key) == Some("0");
+    framework.ends_with([' ', ':', '-', '/', '_']) && given.len() >= 3 && spells_key
+}
+
+fn spelling(framework: &str) -> String {
+    let words = framework.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !FILLER.contains(word));
+    words.map(|word| word.strip_prefix('v').filter(|rest| rest.starts_with(char::is_numeric)).unwrap_or(word)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_control_is_named_as_people_write_it() {
+        let cis = Control { framework: "cis-5.0", number: "2.2.3", page: 0 };
+        for name in ["2.2.3", "cis 2.2.3", "cis-2.2.3", "cis-5.0 2.2.3", "cis aws foundations v5.0.0: 2.2.3"] {
+            assert!(is_named(&cis, name), "{name}");
+        }
+        for name in ["12.2.3", "1.2.2.3", "cis 1.2.2.3", "cis-3.0 2.2.3", "pci 2.2.3", "é2.3", ""] {
+            assert!(!is_named(&cis, name), "{name}");
+        }
+        assert!(is_named(&Control { framework: "securityhub", number: "RDS.2", page: 0 }, "security hub rds.2"));
+        assert!(is_named(&Control { framework: "nist-800-53-r5", number: "AC-3", page: 0 }, "nist sp 800-53 ac-3"));
+    }
+}

@@ -1,0 +1,94 @@
+//! The daemon: stateless MCP at /mcp, and the REST routes.
+
+use std::io::Write;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use axum::extract::DefaultBodyLimit;
+use axum::serve::ListenerExt;
+use axum::{Router, middleware};
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+
+use super::access::{self, Access};
+use super::mcp::Handler;
+use super::roots::Roots;
+use super::{MAX_REQUEST_BYTES, Options, Server, Toolset, rest};
+
+/// How long requests in flight get to finish after a signal.
+const GRACE: Duration = Duration::from_secs(20);
+
+pub struct Daemon {
+    pub address: SocketAddr,
+    /// The bearer token that every request but /health must carry.
+    pub token: Option<String>,
+    /// Names that clients may reach the daemon by, beside its addresses and `localhost`.
+    pub hosts: Vec<String>,
+}
+
+pub fn serve(options: &Options, Daemon { address, token, hosts }: Daemon) -> Result<()> {
+    let exposed = !address.ip().is_loopback();
+    if token.is_none() {
+        let advice = "needs a bearer token, in HARDPAN_TOKEN or --token-file";
+        ensure!(!exposed, "listening on {} {advice}", address.ip());
+        ensure!(!options.toolsets.contains(&Toolset::Host), "serving the host toolset {advice}");
+    }
+    let server = Server::new(&options.toolsets, Roots::under(&options.roots)?);
+    let routes = routes(server, Access { token, hosts, exposed });
+
+    super::block_on(tokio::runtime::Builder::new_multi_thread(), async {
+        let signal = stop_signal()?;
+        let listener = TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
+        let _ = writeln!(std::io::stderr(), "hardpan is listening on http://{}", listener.local_addr()?);
+        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+
+        let stopping = CancellationToken::new();
+        let serving = axum::serve(listener, routes).with_graceful_shutdown(stopping.clone().cancelled_owned());
+        let deadline = async {
+            signal.await;
+            stopping.cancel();
+            tokio::time::sleep(GRACE).await;
+        };
+        tokio::select! {
+            served = serving => Ok(served?),
+            () = deadline => Ok(()),
+        }
+    })
+}
+
+fn routes(server: Arc<Server>, access: Access) -> Router {
+    // `access` checks Host and Origin for every route, so rmcp's checks for this one are off.
+    let config = StreamableHttpServerConfig::default()
+        .disable_allowed_hosts()
+        .with_legacy_session_mode(false)
+        .with_json_response(true)
+        .with_max_request_body_bytes(MAX_REQUEST_BYTES);
+    let handler = Handler(Arc::clone(&server));
+    let mcp = StreamableHttpService::new(move || Ok(handler.clone()), Arc::new(NeverSessionManager::default()), config);
+    rest::routes(server)
+        .route_service("/mcp", mcp)
+        .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
+        .layer(middleware::from_fn_with_state(Arc::new(access), access::check))
+}
+
+#[cfg(unix)]
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}

@@ -1,0 +1,107 @@
+//! What a tool is. To add one, implement [`Tool`] in a file under tools/ and list it in tools/mod.rs.
+
+use std::sync::Arc;
+
+use rmcp::model::{self, ToolAnnotations};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+use super::roots::{Refused, Roots};
+use super::{Toolset, schema};
+
+/// The most JSON in one reply to a model. A tool with more to say pages it, and says where to go on.
+pub const REPLY_BYTES: usize = 9_000;
+
+pub trait Tool {
+    const NAME: &str;
+    /// For a model that is choosing among tools. With the schemas, a tool should come to about 1 KB.
+    const DESCRIPTION: &str;
+    const TOOLSET: Toolset = Toolset::Default;
+    /// Whether the tool reaches beyond this machine. No tool may write anything.
+    const OPEN_WORLD: bool = false;
+
+    /// Its fields' doc comments describe the arguments. Give it `#[serde(deny_unknown_fields)]`.
+    type Request: DeserializeOwned + JsonSchema;
+    /// A struct. Only its top level is published, so a field without a schema can take
+    /// `#[schemars(with = "Vec<serde_json::Value>")]`.
+    type Reply: Serialize + JsonSchema;
+
+    /// Runs on a worker thread and may block. An error goes to the caller, so it should say how to call the tool right.
+    fn call(request: Self::Request, call: &Call) -> anyhow::Result<Self::Reply>;
+}
+
+/// The circumstances of one call.
+pub struct Call {
+    pub shell: Shell,
+    /// Every path from a caller goes through [`Roots::admit`].
+    pub roots: Arc<Roots>,
+    /// Set once nobody waits for the reply. Long work should look at it between steps.
+    pub cancelled: CancellationToken,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shell {
+    Mcp,
+    Rest,
+}
+
+impl Call {
+    /// The size to page a reply at. A program can take more than a model's context.
+    pub fn reply_bytes(&self) -> usize {
+        match self.shell {
+            Shell::Mcp => REPLY_BYTES,
+            Shell::Rest => 8 << 20,
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error("{0}")]
+    BadRequest(String),
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("the server is busy; try again shortly")]
+    Busy,
+    #[error("hardpan failed on this request, which is a bug; other requests are not affected")]
+    Internal,
+}
+
+/// A tool with its types erased.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub name: &'static str,
+    pub toolset: Toolset,
+    pub define: fn() -> model::Tool,
+    pub run: fn(Value, &Call) -> Result<Value, Failure>,
+}
+
+pub fn entry<T: Tool>() -> Entry {
+    Entry { name: T::NAME, toolset: T::TOOLSET, define: define::<T>, run: run::<T> }
+}
+
+fn define<T: Tool>() -> model::Tool {
+    let hints = ToolAnnotations::new().read_only(true).destructive(false).idempotent(true).open_world(T::OPEN_WORLD);
+    model::Tool::new(T::NAME, T::DESCRIPTION, schema::input::<T::Request>())
+        .with_raw_output_schema(Arc::new(schema::output::<T::Reply>()))
+        .with_annotations(hints)
+}
+
+fn run<T: Tool>(arguments: Value, call: &Call) -> Result<Value, Failure> {
+    if call.cancelled.is_cancelled() {
+        return Err(Failure::BadRequest("the call was cancelled".to_owned()));
+    }
+    let request = serde_json::from_value(arguments).map_err(|error| {
+        let error = error.to_string();
+        let usage = schema::signature(&schema::input::<T::Request>());
+        Failure::BadRequest(format!("{}. Call it as {}({usage})", &error[..error.floor_char_boundary(300)], T::NAME))
+    })?;
+    let reply = T::call(request, call).map_err(|error| {
+        let kind = if error.is::<Refused>() { Failure::Forbidden } else { Failure::BadRequest };
+        kind(format!("{error:#}"))
+    })?;
+    serde_json::to_value(reply).map_err(|_| Failure::Internal)
+}

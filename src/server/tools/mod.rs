@@ -1,0 +1,17 @@
+//! The tools, one a file. See [`super::tool::Tool`].
+
+pub mod get_guidance;
+pub mod list_sources;
+pub mod search_corpus;
+
+use super::tool::{Entry, entry};
+
+/// In the order of `tools/list`.
+#[rustfmt::skip]
+pub fn all() -> Vec<Entry> {
+    vec![
+        entry::<search_corpus::SearchCorpus>(),
+        entry::<get_guidance::GetGuidance>(),
+        entry::<list_sources::ListSources>(),
+    ]
+}

@@ -1,0 +1,59 @@
+//! Runs blocking work: a few jobs at once, with a bounded queue, and a panic costs only its own job.
+
+use std::sync::Arc;
+
+use tokio::sync::Semaphore;
+
+use super::tool::Failure;
+
+/// Past this many jobs, running or waiting, a request is refused at once.
+const MAX_ADMITTED: usize = 512;
+/// Even on a small machine, a few long scans should leave room for a search.
+const MIN_RUNNING: usize = 4;
+
+pub struct Workers {
+    admitted: Semaphore,
+    running: Arc<Semaphore>,
+}
+
+impl Workers {
+    pub fn new() -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        Self { admitted: Semaphore::new(MAX_ADMITTED), running: Arc::new(Semaphore::new(cores.max(MIN_RUNNING))) }
+    }
+
+    /// If the future is dropped while the job waits, the job never starts.
+    pub async fn run<T: Send + 'static>(&self, job: impl FnOnce() -> T + Send + 'static) -> Result<T, Failure> {
+        let _place = self.admitted.try_acquire().map_err(|_| Failure::Busy)?;
+        let turn = Arc::clone(&self.running).acquire_owned().await.map_err(|_| Failure::Internal)?;
+        let done = tokio::task::spawn_blocking(move || {
+            // The job keeps its turn to its end, even if its caller has gone.
+            let _turn = turn;
+            job()
+        });
+        done.await.map_err(|_| Failure::Internal)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_costs_one_job() {
+        let workers = Workers::new();
+        for _ in 0..=workers.running.available_permits() {
+            assert!(matches!(workers.run(|| panic!("on purpose")).await, Err::<(), _>(Failure::Internal)));
+        }
+        assert_eq!(workers.run(|| 7).await.unwrap(), 7);
+    }
+
+    #[tokio::test]
+    async fn a_full_queue_refuses_at_once() {
+        let workers = Workers::new();
+        let places = workers.admitted.try_acquire_many(MAX_ADMITTED as u32).unwrap();
+        assert!(matches!(workers.run(|| 7).await, Err(Failure::Busy)));
+        drop(places);
+        assert_eq!(workers.run(|| 7).await.unwrap(), 7);
+    }
+}

@@ -78,7 +78,7 @@ pub fn write_tables(pages: &[Page], output: &Output) -> Result<()> {
 }
 
 /// IDs and aliases in lower case.
-fn names(pages: &[Page]) -> Result<BTreeMap<String, usize>> {
+pub fn names(pages: &[Page]) -> Result<BTreeMap<String, usize>> {
     let mut names = BTreeMap::new();
     let mut clashes = Vec::new();
     for (position, page) in pages.iter().enumerate() {

@@ -21,8 +21,11 @@ pub static PASSAGE_INDEX: Part<Bm25> = Part::new(|| Bm25::view(blobs::PASSAGE_IN
 pub static GRAPH: Part<Graph> = Part::new(|| Graph::view(model().dimensions, blobs::GRAPH));
 
 static TOKENIZER: Part<Tokenizer> = Part::new(|| Tokenizer::load(str::from_utf8(blobs::TOKENIZER)?));
-static EMBEDDER: Part<Mutex<Embedder>> =
-    Part::new(|| Embedder::load(&runtime::load(blobs::RUNTIME)?, model(), blobs::MODEL).map(Mutex::new));
+static EMBEDDER: Part<Mutex<Embedder>> = Part::new(|| {
+    let embedder = Embedder::load(&runtime::load(blobs::RUNTIME)?, model(), blobs::MODEL)?;
+    blobs::release_loaded();
+    Ok(Mutex::new(embedder))
+});
 
 /// Something that is opened once. If that fails, every use gets the reason.
 pub struct Part<T>(LazyLock<Result<T>>);

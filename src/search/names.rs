@@ -11,7 +11,7 @@ use crate::corpus::{self, table};
 static CONTROLS: LazyLock<Vec<Control>> = LazyLock::new(|| table!("controls"));
 
 /// Words that people put in a framework's name, and that its key lacks.
-const FILLER: [&str; 8] = ["aws", "benchmark", "control", "dss", "foundations", "requirement", "sp", "top"];
+const FILLER: [&str; 7] = ["aws", "benchmark", "control", "dss", "foundations", "requirement", "sp"];
 /// How many names in one sentence are looked up.
 const NAMES_IN_A_QUERY: usize = 8;
 
@@ -20,9 +20,12 @@ pub fn resolve(name: &str) -> Vec<usize> {
     let name = name.trim().to_ascii_lowercase();
     let mut controls: Vec<&Control> = CONTROLS.iter().filter(|control| is_named(control, &name)).collect();
     controls.sort_by_key(|control| {
-        let is_rule = corpus::pages()[control.page].source() == "rules";
+        let source = corpus::pages()[control.page].source();
+        let is_security_hub = control.framework == "securityhub";
+        // The source cis-aws has the page on a cis-5.0 control itself, which the rules only touch on.
+        let is_own_source = !is_security_hub && source.split('-').next() == control.framework.split('-').next();
         // Versions of a benchmark give one number to different controls, so the newest comes first.
-        (control.framework != "securityhub", Reverse(control.framework), !is_rule)
+        (!is_security_hub, Reverse(control.framework), !is_own_source, source != "rules")
     });
     let own = corpus::find(&name).or_else(|| corpus::find(controls.first()?.number));
     let own = own.and_then(|page| corpus::pages().element_offset(page));
@@ -31,33 +34,35 @@ pub fn resolve(name: &str) -> Vec<usize> {
 
 /// Every page of a query that is one name, or else the best page of each numbered name among its words.
 pub fn in_query(query: &str) -> Vec<usize> {
-    let bare = |text| str::trim_matches(text, |c: char| !c.is_alphanumeric() && c != ')');
-    let whole = resolve(bare(query));
+    let whole = resolve(unpunctuated(query));
     if !whole.is_empty() {
         return whole;
     }
-    let words: Vec<&str> = query.split_whitespace().map(bare).collect();
-    let words = words.iter().map(|word| if word.contains('(') { word } else { word.trim_end_matches(')') });
-    let words: Vec<&str> = words.collect();
-    let numbered =
-        |word: &str| word.contains(['.', '_', '-']) && word.trim_end_matches(')').ends_with(char::is_numeric);
+    let words: Vec<&str> = query.split_whitespace().map(unpunctuated).collect();
+    let is_bare_number = |word: &str| is_numbered(word) && word.starts_with(char::is_numeric);
+    // In "CIS 1.4 2.1.1", the first number is a version.
+    let is_version =
+        |at: usize| is_bare_number(words[at]) && words.get(at + 1).is_some_and(|next| is_bare_number(next));
     let best_page = |at: usize| {
+        let phrases = (at.saturating_sub(2)..=at).map(|first| words[first..=at].join(" "));
         // A bare number, as in "TLS 1.2", is a control only after the name of a framework.
-        let shortest = usize::from(!words[at].contains(char::is_alphabetic));
-        let phrases = (shortest..=at.min(2)).rev().map(|before| words[at - before..=at].join(" "));
         phrases
             .filter(|phrase| phrase.starts_with(char::is_alphabetic))
             .find_map(|phrase| resolve(&phrase).first().copied())
     };
-    let is_version = |at: usize| {
-        !words[at].contains(['_', '-'])
-            && words.get(at + 1).is_some_and(|next| numbered(next) && next.starts_with(char::is_numeric))
-    };
-    (0..words.len())
-        .filter(|&at| numbered(words[at]) && !is_version(at))
-        .take(NAMES_IN_A_QUERY)
-        .filter_map(best_page)
-        .collect()
+    let names = (0..words.len()).filter(|&at| is_numbered(words[at]) && !is_version(at));
+    names.take(NAMES_IN_A_QUERY).filter_map(best_page).collect()
+}
+
+/// Drops quotes and punctuation around a name, but keeps the bracket that ends `AC-2(1)`.
+fn unpunctuated(text: &str) -> &str {
+    let text = text.trim_start_matches(|c: char| !c.is_alphanumeric());
+    let bare = text.trim_end_matches(|c: char| !c.is_alphanumeric());
+    if bare.contains('(') && text[bare.len()..].starts_with(')') { &text[..=bare.len()] } else { bare }
+}
+
+fn is_numbered(word: &str) -> bool {
+    word.contains(['.', '_', '-']) && word.trim_end_matches(')').ends_with(char::is_numeric)
 }
 
 /// Whether a lower-case name is the control's number, alone or after a spelling of its framework.

@@ -1,0 +1,10 @@
+//! `hardpan mcp` and `hardpan serve`, through real clients.
+#![allow(clippy::unwrap_used)]
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod clients;
+mod http;
+mod offline;
+mod stdio;

@@ -1,0 +1,16 @@
+//! `search`, `explain` and `info`, and the build's checks of the corpus.
+#![allow(clippy::unwrap_used)]
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod build_checks;
+mod names;
+mod queries;
+
+#[allow(dead_code)]
+#[path = "../../build/corpus.rs"]
+mod corpus;
+#[allow(dead_code)]
+#[path = "../../build/output.rs"]
+mod output;

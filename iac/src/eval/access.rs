@@ -1,0 +1,128 @@
+//! Attributes, indexes and splats.
+
+use super::{Dialect, Error, Evaluator, Result};
+use crate::hcl::Step;
+use crate::{Data, Origin, Pos, Shape, Unknown, Value};
+
+/// Terraform's `value.name`. What a resource does not set is a reference, since deployment may compute it.
+pub fn attribute(value: &Value, name: &str) -> Result<Value> {
+    let object = match &value.data {
+        Data::Unknown(unknown) => return Ok(part_of_unknown(value, unknown, &name.into())),
+        Data::Object(object) => object,
+        _ => return Err(Error::new(format!("{} has no attribute `{name}`", value.type_name()))),
+    };
+    match (value.get(name), &object.owner) {
+        (Some(found), None) => Ok(found),
+        (None, None) if value.origin.assumed => value.entries().map(|(_, only)| only).next().ok_or_else(no_such_key),
+        (None, None) => Err(no_such_key()),
+        (Some(found), Some(owner)) if !found.is_null() => {
+            // It is about to be written somewhere else, so it leaves its own place behind.
+            let origin = Origin { site: Pos::NONE, argument: Pos::NONE, ..found.origin };
+            Ok(match found.as_unknown() {
+                Some(unknown @ Unknown { shape: Shape::Opaque, .. }) if is_naming(name) => {
+                    let shape = Shape::Reference { resource: owner.clone(), attribute: name.into() };
+                    Value::unknown(unknown.cause.clone(), shape, (owner, name)).with_origin(origin)
+                }
+                _ => found.with_origin(origin),
+            })
+        }
+        (_, Some(owner)) => Ok(Value::reference(owner, name)),
+    }
+}
+
+fn is_naming(attribute: &str) -> bool {
+    ["name", "bucket", "identifier", "_id"].iter().any(|ending| attribute.ends_with(ending))
+}
+
+fn no_such_key() -> Error {
+    Error::new("the object has no such key")
+}
+
+/// Terraform's `value[key]`.
+pub fn index(value: &Value, key: &Value) -> Result<Value> {
+    if value.origin.assumed
+        && let Some(only) = value.items().next().or_else(|| value.entries().map(|(_, only)| only).next())
+    {
+        return Ok(only);
+    }
+    match &value.data {
+        Data::Unknown(unknown) => Ok(part_of_unknown(value, unknown, key)),
+        Data::List(_) | Data::Object(_) if key.is_unknown() => {
+            const FEW: usize = 16;
+            let options: Vec<_> = value.items().chain(value.entries().map(|(_, v)| v)).take(FEW + 1).collect();
+            match options.as_slice() {
+                [] => Err(Error::new("an empty collection has no element")),
+                [only] if only.as_object().is_some_and(|object| object.owner.is_some()) => Ok(only.clone()),
+                // A key that is missing may be caught by `try`, so the options are not all there is.
+                _ => Ok(Value::derived_unknown("index", &[key.clone(), Value::list(options)])),
+            }
+        }
+        Data::List(list) => {
+            let at = key.to_number().filter(|at| at.fract() == 0.0 && *at >= 0.0);
+            let item = list.items().get(at.ok_or_else(|| Error::new("a list's index is a whole number"))? as usize);
+            item.map(|item| value.hand_down(item)).ok_or_else(|| Error::new("the index is past the end of the list"))
+        }
+        Data::Object(_) => attribute(value, &key.to_text().ok_or_else(|| Error::new("an object's key is a string"))?),
+        _ => Err(Error::new(format!("{} cannot be indexed", value.type_name()))),
+    }
+}
+
+fn part_of_unknown(whole: &Value, unknown: &Unknown, key: &Value) -> Value {
+    let shape = match (&unknown.shape, key.to_text()) {
+        (Shape::Reference { resource, attribute }, Some(step)) => {
+            let attribute =
+                if key.as_str().is_some() { format!("{attribute}.{step}").into() } else { attribute.clone() };
+            Shape::Reference { resource: resource.clone(), attribute }
+        }
+        (Shape::Input, _) => Shape::Input,
+        (Shape::Either(options), _) => {
+            let parts = options.iter().map(|option| index(option, key)).collect::<Result<_>>();
+            parts.map_or(Shape::Opaque, Shape::Either)
+        }
+        _ => Shape::Opaque,
+    };
+    let origin = Origin::derived([whole]);
+    Value::unknown(unknown.cause.clone(), shape, (unknown.identity, key.fingerprint())).with_origin(origin)
+}
+
+/// A rule's `value[key]` and `value.key`.
+fn lenient_index(value: &Value, key: &Value) -> Result<Value> {
+    let found = match (&value.data, &key.data) {
+        (Data::Unknown(_), _) | (Data::List(_) | Data::Object(_), Data::Unknown(_)) => return index(value, key),
+        (Data::Object(_), Data::String(name)) => value.get(name),
+        (Data::Object(_), Data::Number(at)) => (*at == 0.0).then(|| value.clone()),
+        (Data::List(_) | Data::Set(_), Data::Number(at)) => value.items().nth(*at as usize),
+        (Data::List(_) | Data::Set(_), _) => {
+            value.items().next().map(|first| lenient_index(&first, key)).transpose()?
+        }
+        _ => None,
+    };
+    Ok(found.unwrap_or_else(|| Value::null().with_origin(value.origin.lacking())))
+}
+
+impl Evaluator<'_> {
+    pub(super) fn traverse(&mut self, start: Value, steps: &[Step]) -> Result<Value> {
+        steps.iter().try_fold(start, |value, step| match (step, self.dialect) {
+            (Step::Attribute(name), Dialect::Terraform) => attribute(&value, name),
+            (Step::Attribute(name), Dialect::Rule) => lenient_index(&value, &name.clone().into()),
+            (Step::Index(key), Dialect::Terraform) => index(&value, &self.evaluate(key)?),
+            (Step::Index(key), Dialect::Rule) => lenient_index(&value, &self.evaluate(key)?),
+            (Step::Splat(each), _) => self.splat(&value, each),
+        })
+    }
+
+    fn splat(&mut self, value: &Value, each: &[Step]) -> Result<Value> {
+        let items = match &value.data {
+            Data::Null => Vec::new(),
+            Data::List(_) | Data::Set(_) => value.items().collect(),
+            Data::Unknown(_) => {
+                let part = self.traverse(value.clone(), each)?;
+                return Ok(if part.presence().is_some() { part } else { Value::derived_unknown("splat", &[part]) });
+            }
+            _ => vec![value.clone()],
+        };
+        self.spend(items.len() as u64)?;
+        let parts = items.into_iter().map(|item| self.traverse(item, each)).collect::<Result<Vec<_>>>()?;
+        Ok(Value::list(parts).with_origin(Origin { assumed: value.origin.assumed, ..Origin::derived([value]) }))
+    }
+}

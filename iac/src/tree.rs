@@ -1,0 +1,138 @@
+//! The files that a scan may read: folders on disk, and texts that stand in front of them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, ErrorKind};
+use std::path::{Component, Path, PathBuf};
+
+use crate::{limits, text};
+
+/// Scanned code is untrusted, so every read passes here, and nothing outside the boundaries is reached, by `..` or by link.
+///
+/// Paths are absolute and [`normalize`]d.
+#[derive(Clone, Debug, Default)]
+pub struct Tree {
+    boundaries: Vec<PathBuf>,
+    overlay: BTreeMap<PathBuf, String>,
+}
+
+impl Tree {
+    /// Lets reads reach `path` and all below it.
+    pub fn allow(&mut self, path: &Path) -> io::Result<()> {
+        self.boundaries.push(path.canonicalize()?);
+        Ok(())
+    }
+
+    /// Makes `text` the content of `path`, whatever is on disk.
+    pub fn insert(&mut self, path: PathBuf, text: String) {
+        self.overlay.insert(path, text);
+    }
+
+    pub fn read(&self, path: &Path) -> io::Result<String> {
+        match self.overlay.get(path) {
+            Some(text) => Ok(text.trim_start_matches('\u{feff}').to_owned()),
+            None => self.read_bytes(path).map(text::decode_owned),
+        }
+    }
+
+    pub fn read_bytes(&self, path: &Path) -> io::Result<Vec<u8>> {
+        if let Some(text) = self.overlay.get(path) {
+            return Ok(text.clone().into_bytes());
+        }
+        let real = self.resolve(path)?;
+        let metadata = real.metadata()?;
+        if !metadata.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        if metadata.len() > limits::FILE_BYTES {
+            return Err(io::Error::other(format!("it is larger than the limit of {} MiB", limits::FILE_BYTES >> 20)));
+        }
+        std::fs::read(real)
+    }
+
+    pub fn is_file(&self, path: &Path) -> bool {
+        self.overlay.contains_key(path) || self.resolve(path).is_ok_and(|real| real.is_file())
+    }
+
+    pub fn is_dir(&self, path: &Path) -> bool {
+        self.overlaid_under(path).next().is_some() || self.resolve(path).is_ok_and(|real| real.is_dir())
+    }
+
+    /// What a folder holds other than folders, sorted.
+    pub fn list(&self, dir: &Path) -> io::Result<Vec<PathBuf>> {
+        let mut found: BTreeSet<_> = self.overlaid_under(dir).filter(|p| p.parent() == Some(dir)).cloned().collect();
+        match self.resolve(dir).and_then(std::fs::read_dir) {
+            Ok(entries) => {
+                for entry in entries {
+                    let entry = entry?;
+                    if !entry.file_type()?.is_dir() {
+                        found.insert(dir.join(entry.file_name()));
+                    }
+                }
+            }
+            Err(error) if found.is_empty() => return Err(error),
+            Err(_) => {}
+        }
+        Ok(found.into_iter().collect())
+    }
+
+    /// The files below a folder, sorted, and what could not be listed. Links to folders are not followed.
+    ///
+    /// With `skip_ignored`, it leaves out what .gitignore names and the folders that tools fill.
+    pub fn walk(&self, dir: &Path, skip_ignored: bool) -> (Vec<PathBuf>, Vec<ignore::Error>) {
+        const TOOL_FOLDERS: [&str; 5] = [".git", ".terraform", ".terragrunt-cache", ".aws-sam", "node_modules"];
+        let skipped = move |name: &std::ffi::OsStr| skip_ignored && TOOL_FOLDERS.iter().any(|tool| name == *tool);
+        let in_tool_folder = |path: &Path| path.strip_prefix(dir).is_ok_and(|rest| rest.iter().any(skipped));
+        let mut files: Vec<_> = self.overlaid_under(dir).filter(|path| !in_tool_folder(path)).cloned().collect();
+        let mut errors = Vec::new();
+        if self.resolve(dir).is_ok() {
+            let in_repository = dir.ancestors().any(|above| above.join(".git").exists());
+            let mut walker = ignore::WalkBuilder::new(dir);
+            walker.standard_filters(false).git_ignore(skip_ignored).git_exclude(skip_ignored);
+            walker.parents(skip_ignored && in_repository).require_git(in_repository);
+            for entry in walker.filter_entry(move |entry| !skipped(entry.file_name())).build() {
+                match entry {
+                    Ok(entry) if entry.depth() == 0 || entry.file_type().is_some_and(|kind| kind.is_dir()) => {}
+                    Ok(entry) => files.push(entry.into_path()),
+                    Err(error) => errors.push(error),
+                }
+            }
+        }
+        files.sort();
+        files.dedup();
+        (files, errors)
+    }
+
+    fn overlaid_under<'a>(&'a self, dir: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
+        let from = self.overlay.range(dir.to_owned()..).map(|(path, _)| path);
+        from.skip_while(move |path| *path == dir).take_while(move |path| path.starts_with(dir))
+    }
+
+    fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
+        let inside = |real: &Path| self.boundaries.iter().any(|boundary| real.starts_with(boundary));
+        // A path outside gets the same answer whether or not it exists.
+        let outside = || io::Error::new(ErrorKind::PermissionDenied, "it lies outside the repository or scan root");
+        if self.boundaries.is_empty() {
+            return Err(io::Error::new(ErrorKind::NotFound, "it is not among the files given"));
+        }
+        match path.canonicalize() {
+            Ok(real) if inside(&real) => Ok(real),
+            Err(error) if path.ancestors().find_map(|up| up.canonicalize().ok()).is_some_and(|real| inside(&real)) => {
+                Err(error)
+            }
+            _ => Err(outside()),
+        }
+    }
+}
+
+/// Removes `.` and `..` without looking at the disk.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(normal.pop()),
+            other => normal.push(other),
+        }
+    }
+    normal
+}

@@ -1,0 +1,79 @@
+//! Lists and objects. Each is measured once when built, so that limits cost nothing to check.
+
+use smol_str::SmolStr;
+
+use super::Value;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Measure {
+    pub weight: u32,
+    pub depth: u16,
+    pub has_unknown: bool,
+    pub has_sensitive: bool,
+}
+
+impl Measure {
+    pub fn of_text(text: &str) -> Self {
+        Self { weight: 1 + (text.len() / 16) as u32, ..Self::default() }
+    }
+
+    pub fn of_parts<'a>(parts: impl IntoIterator<Item = &'a Value>) -> Self {
+        parts.into_iter().map(Value::measure).fold(Self::of_text(""), |whole, part| Self {
+            weight: whole.weight.saturating_add(part.weight),
+            depth: whole.depth.max(part.depth.saturating_add(1)),
+            has_unknown: whole.has_unknown || part.has_unknown,
+            has_sensitive: whole.has_sensitive || part.has_sensitive,
+        })
+    }
+}
+
+#[derive(Debug)]
+pub struct List {
+    items: Box<[Value]>,
+    pub(super) measure: Measure,
+}
+
+impl List {
+    pub(super) fn new(items: Vec<Value>) -> Self {
+        Self { measure: Measure::of_parts(&items), items: items.into() }
+    }
+
+    pub fn items(&self) -> &[Value] {
+        &self.items
+    }
+}
+
+#[derive(Debug)]
+pub struct Object {
+    entries: Box<[(SmolStr, Value)]>,
+    /// The resource whose attributes these are, if they are.
+    pub owner: Option<SmolStr>,
+    pub(super) measure: Measure,
+}
+
+impl Object {
+    pub(super) fn new(mut entries: Vec<(SmolStr, Value)>, owner: Option<SmolStr>) -> Self {
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        entries.dedup_by(|later, earlier| {
+            let repeated = later.0 == earlier.0;
+            if repeated {
+                std::mem::swap(later, earlier);
+            }
+            repeated
+        });
+        let mut measure = Measure::of_parts(entries.iter().map(|(_, value)| value));
+        let key_bytes: usize = entries.iter().map(|(key, _)| key.len()).sum();
+        measure.weight = measure.weight.saturating_add((key_bytes / 16) as u32);
+        Self { entries: entries.into(), owner, measure }
+    }
+
+    /// The entries, sorted by key.
+    pub fn entries(&self) -> &[(SmolStr, Value)] {
+        &self.entries
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        let at = self.entries.binary_search_by(|(other, _)| other.as_str().cmp(key)).ok()?;
+        Some(&self.entries[at].1)
+    }
+}

@@ -1,0 +1,212 @@
+//! Values that a scan cannot know, with what decides them and whatever is certain about them.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use rustc_hash::FxHasher;
+use smol_str::{SmolStr, format_smolstr};
+
+use super::container::Measure;
+use super::{Data, Origin, Value};
+
+#[derive(Debug)]
+pub struct Unknown {
+    pub cause: Cause,
+    pub shape: Shape,
+    /// Equal for two unknowns that were computed the same way from the same things, and so are equal.
+    pub identity: u64,
+    pub(super) measure: Measure,
+}
+
+/// What decides an unknown value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Cause {
+    /// A Terraform variable that was given no value.
+    Variable(SmolStr),
+    /// A CloudFormation parameter that was given no value.
+    Parameter(SmolStr),
+    /// Something that only deployment tells, such as `aws_kms_key.main.arn` or `timestamp()`.
+    Deployment(SmolStr),
+    /// An output of a module whose source is absent, by the call's address.
+    Module(SmolStr),
+    /// An expression that could not be evaluated, and why.
+    Invalid(SmolStr),
+}
+
+/// What is certain about an unknown value.
+#[derive(Clone, Debug)]
+pub enum Shape {
+    /// Nothing: it was computed in a way that could have given anything.
+    Opaque,
+    /// It is an input, or a part of one, unchanged.
+    Input,
+    /// It is an attribute of the resource whose attributes have the owner `resource`.
+    Reference { resource: SmolStr, attribute: SmolStr },
+    /// It is these strings and unknowns, joined.
+    Text(Vec<Value>),
+    /// It is this partly unknown value, as JSON.
+    Encoded(Value),
+    /// It is one of these.
+    Either(Vec<Value>),
+}
+
+impl Unknown {
+    /// Whether it is certain to be neither null nor empty.
+    pub fn is_present(&self) -> bool {
+        match &self.shape {
+            Shape::Opaque | Shape::Input => false,
+            Shape::Reference { .. } | Shape::Text(_) | Shape::Encoded(_) => true,
+            Shape::Either(options) => options.iter().all(|option| option.presence() == Some(true)),
+        }
+    }
+
+    /// Whether it names or addresses some resource, and so is no wildcard, switch or setting.
+    pub fn is_identifier(&self) -> bool {
+        const ENDINGS: [&str; 16] = [
+            "id",
+            "ids",
+            "arn",
+            "arns",
+            "name",
+            "names",
+            "ref",
+            "bucket",
+            "url",
+            "endpoint",
+            "cidr_block",
+            "cidrblock",
+            "_ip",
+            "partition",
+            "region",
+            "suffix",
+        ];
+        match &self.shape {
+            Shape::Reference { attribute, .. } => {
+                let attribute = attribute.to_ascii_lowercase();
+                ENDINGS.iter().any(|ending| attribute.ends_with(ending))
+            }
+            Shape::Either(options) => options.iter().all(|o| o.as_unknown().is_some_and(Self::is_identifier)),
+            _ => false,
+        }
+    }
+}
+
+impl Value {
+    /// An unknown that equals every other made with the same `identity`.
+    pub fn unknown(cause: Cause, shape: Shape, identity: impl Hash) -> Self {
+        let mut hasher = FxHasher::default();
+        identity.hash(&mut hasher);
+        let parts = match &shape {
+            Shape::Text(parts) | Shape::Either(parts) => parts.as_slice(),
+            Shape::Encoded(value) => std::slice::from_ref(value),
+            _ => &[],
+        };
+        let measure = Measure { has_unknown: true, ..Measure::of_parts(parts) };
+        Data::Unknown(Arc::new(Unknown { cause, shape, identity: hasher.finish(), measure })).into()
+    }
+
+    /// An unknown of which only the cause is known.
+    pub fn opaque(cause: Cause) -> Self {
+        Self::unknown(cause.clone(), Shape::Opaque, cause)
+    }
+
+    /// An attribute of a resource that only deployment fills in.
+    pub fn reference(resource: &SmolStr, attribute: &str) -> Self {
+        let shape = Shape::Reference { resource: resource.clone(), attribute: attribute.into() };
+        Self::unknown(Cause::Deployment(format_smolstr!("{resource}.{attribute}")), shape, (resource, attribute))
+    }
+
+    /// The result of `operation` on `inputs`, of which at least one holds an unknown.
+    pub fn derived_unknown(operation: &str, inputs: &[Self]) -> Self {
+        Self::shaped_unknown(operation, inputs, Shape::Opaque)
+    }
+
+    pub fn shaped_unknown(operation: &str, inputs: &[Self], shape: Shape) -> Self {
+        let unknowns = || inputs.iter().filter_map(Self::first_unknown);
+        // What the user can supply is the more useful thing to name.
+        let suppliable = unknowns().find(|u| matches!(u.cause, Cause::Variable(_) | Cause::Parameter(_)));
+        let cause = suppliable.or_else(|| unknowns().next()).map(|unknown| unknown.cause.clone());
+        let cause = cause.unwrap_or_else(|| Cause::Deployment(format_smolstr!("{operation}()")));
+        let origin = Origin::derived(inputs.iter().filter(|input| !input.is_wholly_known()).chain(inputs));
+        Self::unknown(cause, shape, (operation, inputs.iter().map(Self::fingerprint).collect::<Vec<_>>()))
+            .with_origin(origin)
+    }
+
+    /// One of `options`, as the unknown `condition` decides.
+    pub fn either(condition: &Self, options: [Self; 2]) -> Self {
+        let [first, second] = options;
+        if first.equals(&second) == Some(true) {
+            return first;
+        }
+        let inputs = [condition.clone(), first.clone(), second.clone()];
+        Self::shaped_unknown("?", &inputs, Shape::Either(vec![first, second]))
+    }
+
+    /// Strings and unknowns, joined. The known pieces stay readable.
+    pub fn concatenated(pieces: Vec<Self>) -> Self {
+        let origin = Origin::derived(&pieces);
+        let mut parts = Vec::new();
+        let mut text = String::new();
+        let mut add = |piece: &Self| match piece.to_text() {
+            Some(known) => text.push_str(&known),
+            None => {
+                parts.extend((!text.is_empty()).then(|| Self::from(std::mem::take(&mut text))));
+                parts.push(piece.clone());
+            }
+        };
+        for piece in &pieces {
+            match piece.as_unknown().map(|unknown| &unknown.shape) {
+                Some(Shape::Text(inner)) => inner.iter().for_each(&mut add),
+                _ => add(piece),
+            }
+        }
+        if !text.is_empty() || parts.is_empty() {
+            parts.push(text.into());
+        }
+        let joined = match parts.as_slice() {
+            [only] => only.clone(),
+            _ => Self::shaped_unknown("text", &parts, Shape::Text(parts.clone())),
+        };
+        joined.with_origin(origin)
+    }
+
+    /// Whether it is neither null nor an empty string or collection, if that is certain.
+    pub fn presence(&self) -> Option<bool> {
+        match &self.data {
+            Data::Null => Some(false),
+            Data::String(text) => Some(!text.is_empty()),
+            Data::List(list) | Data::Set(list) => Some(!list.items().is_empty()),
+            Data::Object(object) => Some(object.owner.is_some() || !object.entries().is_empty()),
+            Data::Unknown(unknown) => unknown.is_present().then_some(true),
+            Data::Bool(_) | Data::Number(_) => Some(true),
+        }
+    }
+
+    pub fn first_unknown(&self) -> Option<&Unknown> {
+        match &self.data {
+            _ if self.is_wholly_known() => None,
+            Data::List(list) | Data::Set(list) => list.items().iter().find_map(Self::first_unknown),
+            Data::Object(object) => object.entries().iter().find_map(|(_, value)| value.first_unknown()),
+            _ => self.as_unknown(),
+        }
+    }
+
+    /// A hash of the content, with each unknown counted by its identity.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hasher = FxHasher::default();
+        std::mem::discriminant(&self.data).hash(&mut hasher);
+        match &self.data {
+            Data::Null => {}
+            Data::Bool(value) => value.hash(&mut hasher),
+            Data::Number(number) => number.to_bits().hash(&mut hasher),
+            Data::String(text) => text.hash(&mut hasher),
+            Data::List(list) | Data::Set(list) => list.items().iter().for_each(|v| v.fingerprint().hash(&mut hasher)),
+            Data::Object(object) => {
+                object.owner.hash(&mut hasher);
+                object.entries().iter().for_each(|(key, value)| (key, value.fingerprint()).hash(&mut hasher));
+            }
+            Data::Unknown(unknown) => unknown.identity.hash(&mut hasher),
+        }
+        hasher.finish()
+    }
+}

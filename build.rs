@@ -43,7 +43,6 @@ fn steps() -> Result<()> {
     output.finish()
 }
 
-#[expect(clippy::print_stdout, reason = "Cargo reads a build script's standard output")]
 fn tell_cargo(key: &str, value: &str) {
     println!("cargo::{key}={value}");
 }

@@ -125,7 +125,10 @@ impl Evaluator<'_> {
                 Some(true) => {}
                 Some(false) => return Ok(Turn::Skipped),
                 None => {
-                    return Ok(Turn::Perhaps(condition, self.attempt(&each.value)?.unwrap_or_else(Error::into_unknown)));
+                    return Ok(Turn::Perhaps(
+                        condition,
+                        self.attempt(&each.value)?.unwrap_or_else(Error::into_unknown),
+                    ));
                 }
             }
         }

@@ -8,6 +8,7 @@ use smol_str::SmolStr;
 
 pub use access::{attribute, index};
 pub use iterate::{Elements, elements};
+pub(crate) use operators::rounded;
 
 use crate::hcl::{Expr, ExprKind, Part, Step};
 use crate::{Cause, Origin, Pos, Tree, Value, functions, limits};
@@ -239,7 +240,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn call(&mut self, name: &str, args: &[Expr], expand_last: bool) -> Result<Value> {
-        match (name, args) {
+        match (name.strip_prefix("core::").unwrap_or(name), args) {
             ("try", _) => {
                 for arg in args {
                     if let Ok(value) = self.attempt(arg)? {
@@ -270,7 +271,7 @@ impl<'a> Evaluator<'a> {
             Some(result) => result?,
             None => return Err(Error::new(format!("there is no function `{name}`"))),
         };
-        if name != "nonsensitive" {
+        if !matches!(name.strip_prefix("core::").unwrap_or(name), "nonsensitive" | "issensitive") {
             result.origin = result.origin.within(Origin::derived(&args));
         }
         let built = result.as_slice().map(<[_]>::len).or_else(|| result.as_object().map(|o| o.entries().len()));

@@ -123,7 +123,7 @@ fn number(value: &Value) -> Result<Option<f64>> {
 }
 
 /// Terraform computes with 512 bits, so `0.1 + 0.2` is `0.3`. Dropping a double's last digits hides its rounding error.
-fn rounded(number: f64) -> Result<Value> {
+pub(crate) fn rounded(number: f64) -> Result<Value> {
     if !number.is_finite() {
         return Err(Error::new("the result is not a finite number"));
     }

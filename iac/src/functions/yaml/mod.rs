@@ -1,0 +1,12 @@
+//! YAML, as Terraform reads and writes it.
+
+mod decode;
+mod encode;
+
+use super::Function;
+use super::Needs::{Everything, Nothing};
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    Function("yamldecode", 1..=1, Everything, decode::yamldecode),
+    Function("yamlencode", 1..=1, Nothing, encode::yamlencode),
+];

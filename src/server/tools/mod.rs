@@ -1,6 +1,7 @@
 //! The tools, one a file. See [`super::tool::Tool`].
 
 pub mod get_guidance;
+pub mod host;
 pub mod list_sources;
 pub mod search_corpus;
 
@@ -13,5 +14,11 @@ pub fn all() -> Vec<Entry> {
         entry::<search_corpus::SearchCorpus>(),
         entry::<get_guidance::GetGuidance>(),
         entry::<list_sources::ListSources>(),
+        entry::<host::InventoryHost>(),
+        entry::<host::CheckCves>(),
+        entry::<host::GetAdvisory>(),
+        entry::<host::MapCompliance>(),
+        entry::<host::LookupCce>(),
+        entry::<host::GeneratePlaybook>(),
     ]
 }

@@ -1,0 +1,135 @@
+//! Reads os-release and each package manager's list of installed packages.
+
+use anyhow::{Context, Result, bail};
+
+use super::{Manager, Os, Package};
+
+/// The columns that `rpm` asks for. Releases before modules know all but the last.
+pub const RPM_QUERY: &str = r"%{NAME}\t%{EPOCH}\t%{VERSION}\t%{RELEASE}\t%{ARCH}\t%{SOURCERPM}\t%{MODULARITYLABEL}\n";
+pub const OLD_RPM_QUERY: &str = r"%{NAME}\t%{EPOCH}\t%{VERSION}\t%{RELEASE}\t%{ARCH}\t%{SOURCERPM}\n";
+/// Words in `ID` or `ID_LIKE` that mean rpm, even where dpkg is installed as a tool.
+pub const RPM_FAMILIES: [&str; 7] = ["rhel", "fedora", "centos", "suse", "sles", "almalinux", "rocky"];
+
+#[derive(Clone, Copy)]
+pub enum Listing {
+    DpkgStatus,
+    /// Tab-separated: package, version, architecture, source, source version.
+    DpkgQuery,
+    /// Tab-separated, as `RPM_QUERY`.
+    Rpm,
+    Apk,
+    /// The `desc` files of pacman's local database, joined.
+    Pacman,
+}
+
+impl Listing {
+    pub fn manager(self) -> Manager {
+        match self {
+            Self::DpkgStatus | Self::DpkgQuery => Manager::Dpkg,
+            Self::Rpm => Manager::Rpm,
+            Self::Apk => Manager::Apk,
+            Self::Pacman => Manager::Pacman,
+        }
+    }
+
+    pub fn parse(self, text: &str) -> Result<Vec<Package>> {
+        let lines: Vec<_> = text.lines().collect();
+        let paragraphs =
+            || lines.split(|line| line.is_empty()).filter(|lines| lines.iter().any(|l| !l.trim().is_empty()));
+        let rows = || lines.iter().filter(|line| !line.trim().is_empty());
+        let packages: Result<Vec<_>> = match self {
+            Self::DpkgStatus => paragraphs().map(dpkg_paragraph).collect(),
+            Self::DpkgQuery => rows().map(|row| dpkg_row(row).map(Some)).collect(),
+            Self::Rpm => rows().map(|row| rpm_row(row)).collect(),
+            Self::Apk => paragraphs().map(|lines| apk_paragraph(lines).map(Some)).collect(),
+            Self::Pacman => text.split("%NAME%").skip(1).map(|entry| pacman_entry(entry).map(Some)).collect(),
+        };
+        let packages = packages.with_context(|| format!("the {} package list is damaged", self.manager().name()))?;
+        Ok(packages.into_iter().flatten().collect())
+    }
+}
+
+fn os_value(text: &str, key: &str) -> Option<String> {
+    let value = text.lines().rev().find_map(|line| line.trim().strip_prefix(key)?.strip_prefix('='))?;
+    known(value.trim().trim_matches(['"', '\'']))
+}
+
+pub fn os_release(text: &str) -> Result<Os> {
+    let id = os_value(text, "ID").context("os-release has no ID")?.to_lowercase();
+    let version_id = os_value(text, "VERSION_ID");
+    let plain = || format!("{id} {}", version_id.as_deref().unwrap_or_default()).trim().to_owned();
+    Ok(Os { name: os_value(text, "PRETTY_NAME").unwrap_or_else(plain), id, version_id })
+}
+
+pub fn uses_rpm(os_release: &str) -> bool {
+    let mut names = ["ID", "ID_LIKE"].into_iter().filter_map(|key| os_value(os_release, key));
+    names.any(|name| RPM_FAMILIES.iter().any(|family| name.contains(family)))
+}
+
+pub fn known(value: &str) -> Option<String> {
+    Some(value.trim()).filter(|value| !matches!(*value, "" | "(none)")).map(str::to_owned)
+}
+
+fn field(paragraph: &[&str], name: &str) -> Option<String> {
+    let mut fields = paragraph.iter().filter_map(|line| line.split_once(':'));
+    fields.find(|(key, _)| *key == name).and_then(|(_, value)| known(value))
+}
+
+fn dpkg_paragraph(lines: &[&str]) -> Result<Option<Package>> {
+    let name = field(lines, "Package").with_context(|| format!("no `Package` near `{}`", lines[0]))?;
+    if field(lines, "Status").is_some_and(|state| state.ends_with("config-files") || state.ends_with("not-installed")) {
+        return Ok(None);
+    }
+    let version = field(lines, "Version").with_context(|| format!("{name} has no version"))?;
+    let source = field(lines, "Source").unwrap_or_else(|| name.clone());
+    let (source, source_version) = source.split_once('(').unwrap_or((&source, &version));
+    let (source, source_version) = (known(source), known(source_version.trim_end_matches(')')));
+    Ok(Some(Package { name, version, arch: field(lines, "Architecture"), source, source_version, module: None }))
+}
+
+fn dpkg_row(row: &str) -> Result<Package> {
+    let mut cells = row.split('\t').map(known);
+    let mut next = || cells.next().flatten();
+    let (Some(name), Some(version)) = (next(), next()) else { bail!("`{row}` is not a name, a tab and a version") };
+    let name = name.split(':').next().unwrap_or_default().to_owned();
+    Ok(Package { name, version, arch: next(), source: next(), source_version: next(), module: None })
+}
+
+fn rpm_row(row: &str) -> Result<Option<Package>> {
+    let mut cells = row.split('\t').map(known);
+    let mut next = || cells.next().flatten();
+    let (Some(name), epoch, Some(version), Some(release)) = (next(), next(), next(), next()) else {
+        bail!("`{row}` is not a name, epoch, version and release with tabs between");
+    };
+    let version = match epoch.map(|epoch| epoch.parse::<u64>()) {
+        None | Some(Ok(0)) => format!("{version}-{release}"),
+        Some(Ok(epoch)) => format!("{epoch}:{version}-{release}"),
+        Some(Err(_)) => bail!("the second column of `{row}` is not an epoch"),
+    };
+    let (arch, source_rpm, label) = (next(), next(), next());
+    let (source, source_version) = source_rpm.as_deref().and_then(split_source_rpm).unzip();
+    let module = label.map(|label| label.split(':').take(2).collect::<Vec<_>>().join(":"));
+    Ok((name != "gpg-pubkey").then_some(Package { name, version, arch, source, source_version, module }))
+}
+
+/// Splits `util-linux-2.37-4.el9.src.rpm` into `util-linux` and `2.37-4.el9`.
+fn split_source_rpm(file: &str) -> Option<(String, String)> {
+    let stem = file.strip_suffix(".src.rpm").or_else(|| file.strip_suffix(".nosrc.rpm"))?;
+    let (dash, _) = stem.rmatch_indices('-').nth(1)?;
+    Some((stem[..dash].to_owned(), stem[dash + 1..].to_owned()))
+}
+
+fn apk_paragraph(lines: &[&str]) -> Result<Package> {
+    let name = field(lines, "P").with_context(|| format!("no package name near `{}`", lines[0]))?;
+    let version = field(lines, "V").with_context(|| format!("{name} has no version"))?;
+    let (source, source_version) = (field(lines, "o").or_else(|| Some(name.clone())), Some(version.clone()));
+    Ok(Package { name, version, arch: field(lines, "A"), source, source_version, module: None })
+}
+
+/// `entry` is what follows `%NAME%`.
+fn pacman_entry(entry: &str) -> Result<Package> {
+    let after = |heading: &str| known(entry.lines().skip_while(|line| *line != heading).nth(1)?);
+    let name = after("").context("a package has no name")?;
+    let version = after("%VERSION%").with_context(|| format!("{name} has no version"))?;
+    Ok(Package { name, version, arch: after("%ARCH%"), source: after("%BASE%"), ..Package::default() })
+}

@@ -1,0 +1,28 @@
+//! The folder that holds imported feeds.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+/// Holds no data itself: every operation opens the files anew, so a running daemon sees each import.
+#[derive(Clone, Debug)]
+pub struct Store {
+    root: PathBuf,
+}
+
+impl Store {
+    pub fn at(root: impl Into<PathBuf>) -> Self {
+        Self { root: root.into() }
+    }
+
+    /// `HARDPAN_DATA_DIR`, or `hardpan` in the platform's data folder.
+    pub fn locate() -> Result<Self> {
+        let chosen = std::env::var_os("HARDPAN_DATA_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
+        let root = chosen.or_else(|| Some(dirs::data_dir()?.join("hardpan")));
+        root.map(Self::at).context("this user has no data folder: set HARDPAN_DATA_DIR")
+    }
+
+    pub(crate) fn feeds(&self) -> PathBuf {
+        self.root.join("feeds")
+    }
+}

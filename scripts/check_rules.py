@@ -1,0 +1,290 @@
+"""Checks rules against the AWS provider and cfn-lint: the names that they use, and their examples.
+
+    python3 scripts/check_rules.py [FOLDER...] [--hardpan BINARY] [--schema FILE] [--only names|hcl|yaml]
+
+Needs `tofu` on PATH, able to install the AWS provider, and the Python package cfn-lint. Exits with 1 on any problem.
+
+A type or argument that only older providers had must be listed in corpus/rules/legacy/*.tsv, as
+`type<TAB>path or -<TAB>note`. An example whose first line is `# Provider 3.x` or `# Invalid: why` is not validated.
+"""
+
+# cfn-lint does not declare that it is typed.
+# mypy: disable-error-code="import-untyped"
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from cfnlint.api import lint
+from cfnlint.config import ConfigMixIn
+from cfnlint.runner import Runner
+from cfnlint.schema import PROVIDER_SCHEMA_MANAGER
+
+Json = dict[str, Any]
+
+RULES = Path(__file__).resolve().parent.parent / "corpus" / "rules"
+REGION = "us-east-1"
+ROOT_MODULE = """
+terraform {
+  required_providers {
+    aws = { source = "hashicorp/aws", version = "6.46.0" }
+  }
+}
+variable "unknown" {}
+"""
+# What hardpan adds to a resource's own arguments: see docs/writing-rules.md.
+ADDED_TO_TERRAFORM = {"lifecycle", "provisioner", "tags_all"}
+ADDED_TO_CLOUDFORMATION = {"DeletionPolicy", "UpdateReplacePolicy", "UpdatePolicy", "Metadata"}
+
+EXAMPLE = re.compile(r"^```(hcl|yaml) (?:fail|pass)\b[^\n]*\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+EXEMPT = re.compile(r"# (Provider \d|Invalid: \S)")
+# These would need a download, or a root module of their own.
+NOT_A_CHILD_MODULE = re.compile(
+    r'^(module\s|terraform\s|provider\s+"(?!aws")|(resource|data|ephemeral)\s+"(?!aws_|terraform_))', re.MULTILINE
+)
+VARIABLE = re.compile(r'^variable\s+"([^"]+)"', re.MULTILINE)
+MODULE_NAME = re.compile(r"\bexample_\d+\b")
+
+
+@dataclass(frozen=True)
+class Example:
+    page: Path
+    line: int
+    language: str
+    text: str
+
+    def problem(self, message: str) -> str:
+        return f"{self.page}:{self.line}: {self.language} example: {' '.join(message.split())}"
+
+
+def run(*command: str, cwd: Path | None = None) -> str:
+    """The output of a command that has to succeed."""
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def init_root(root: Path) -> None:
+    (root / "root.tf").write_text(ROOT_MODULE, encoding="utf-8")
+    run("tofu", "init", "-no-color", cwd=root)
+
+
+def provider_schema(file: Path | None) -> Json:
+    if file:
+        text = file.read_text(encoding="utf-8")
+    else:
+        with tempfile.TemporaryDirectory() as root:
+            init_root(Path(root))
+            text = run("tofu", "providers", "schema", "-json", cwd=Path(root))
+    schema: Json = next(iter(json.loads(text)["provider_schemas"].values()))
+    return schema
+
+
+def in_terraform_type(kind: Any, path: Sequence[str]) -> bool:
+    if not path:
+        return True
+    if isinstance(kind, str):
+        return kind in ("string", "dynamic")  # A string may hold JSON.
+    container, inner = kind
+    if container == "object":
+        return path[0] in inner and in_terraform_type(inner[path[0]], path[1:])
+    return container == "map" or in_terraform_type(inner, path)
+
+
+def in_terraform_block(block: Json, path: Sequence[str]) -> bool:
+    if not path:
+        return True
+    if nested := block.get("block_types", {}).get(path[0]):
+        return in_terraform_block(nested["block"], path[1:])
+    attribute = block.get("attributes", {}).get(path[0])
+    if attribute is None:
+        return False
+    if "nested_type" in attribute:
+        return in_terraform_block(attribute["nested_type"], path[1:])
+    return in_terraform_type(attribute["type"], path[1:])
+
+
+def in_json_schema(root: Json, node: Json, path: Sequence[str]) -> bool:
+    if not path:
+        return True
+    if "$ref" in node:
+        return in_json_schema(root, root["definitions"][node["$ref"].rpartition("/")[2]], path)
+    if "items" in node:
+        return in_json_schema(root, node["items"], path)
+    if path[0] in node.get("properties", {}):
+        return in_json_schema(root, node["properties"][path[0]], path[1:])
+    branches = [branch for key in ("oneOf", "anyOf", "allOf") for branch in node.get(key, [])]
+    if shaped := [branch for branch in branches if branch.keys() & {"$ref", "items", "properties"}]:
+        return any(in_json_schema(root, branch, path) for branch in shaped)
+    return not node.get("properties") and node.get("type") not in ("boolean", "integer", "number")
+
+
+@cache
+def cloudformation_schema(kind: str) -> Json | None:
+    if kind not in PROVIDER_SCHEMA_MANAGER.get_resource_types(REGION):
+        return None
+    schema: Json = PROVIDER_SCHEMA_MANAGER.get_resource_schema(REGION, kind).schema
+    return schema
+
+
+class Names:
+    """The resource types and attribute paths that exist, or once did."""
+
+    def __init__(self, provider: Json) -> None:
+        self.terraform: Json = {
+            "provider.aws": provider["provider"],
+            **provider["resource_schemas"],
+            **{f"data.{kind}": schema for kind, schema in provider["data_source_schemas"].items()},
+        }
+        self.legacy = {
+            tuple(line.split("\t")[:2])
+            for file in RULES.glob("legacy/*.tsv")
+            for line in file.read_text(encoding="utf-8").splitlines()
+        }
+
+    def exists(self, kind: str, path: Sequence[str] = ()) -> bool:
+        prefixes = ["-", *(".".join(path[: end + 1]) for end in range(len(path)))]
+        if any((kind, prefix) in self.legacy for prefix in prefixes):
+            return True
+        if kind.startswith("AWS::"):
+            schema = cloudformation_schema(kind)
+            added = ADDED_TO_CLOUDFORMATION.intersection(path[:1])
+            return schema is not None and (bool(added) or in_json_schema(schema, schema, path))
+        if kind.startswith(("aws_", "data.aws_", "provider.aws")):
+            schema = self.terraform.get(kind)
+            added = ADDED_TO_TERRAFORM.intersection(path[:1])
+            return schema is not None and (bool(added) or in_terraform_block(schema["block"], path))
+        return True  # Variables, outputs, modules and other providers have no schema here.
+
+
+def check_names(hardpan: str, folders: Sequence[Path], names: Names) -> Iterator[str]:
+    for folder in folders:
+        for rule in json.loads(run(hardpan, "rules", "list", "--only", str(folder), "--format", "json"))["rules"]:
+            for kind in sorted({*rule["types"], *(kind for read in rule["reads"] for kind in read["types"])}):
+                if not names.exists(kind):
+                    yield f"{rule['id']}: no resource type {kind}"
+            for read in rule["reads"]:
+                path = [step for step in read["path"].split(".") if step and not step.isdigit()]
+                if not any(names.exists(kind, path) for kind in read["types"]):
+                    yield f"{rule['id']}: no attribute {read['path']} in {', '.join(read['types'])}"
+
+
+def read_examples(folders: Sequence[Path]) -> Iterator[Example]:
+    for page in sorted(page for folder in folders for page in folder.rglob("*.md")):
+        text = page.read_text(encoding="utf-8")
+        for found in EXAMPLE.finditer(text):
+            yield Example(page, text.count("\n", 0, found.start()) + 1, found[1], found[2])
+
+
+def write_module_calls(root: Path, modules: dict[str, Example]) -> None:
+    calls = {
+        name: {"source": f"./{name}", **dict.fromkeys(VARIABLE.findall(example.text), "${var.unknown}")}
+        for name, example in modules.items()
+    }
+    (root / "calls.tf.json").write_text(json.dumps({"module": calls} if calls else {}), encoding="utf-8")
+
+
+def tofu_errors(root: Path, command: str) -> Iterator[tuple[str, str]]:
+    """Each error of `tofu get` or `tofu validate`: the module that it is about (or "") and its message."""
+    done = subprocess.run(["tofu", command, "-json"], cwd=root, capture_output=True, text=True, check=False)
+    if command == "validate":
+        diagnostics = json.loads(done.stdout)["diagnostics"]
+    else:
+        diagnostics = [json.loads(line).get("diagnostic", {}) for line in done.stdout.splitlines() if line]
+    errors = [diagnostic for diagnostic in diagnostics if diagnostic.get("severity") == "error"]
+    if done.returncode != 0 and not errors:
+        sys.exit(f"tofu {command} failed:\n{done.stdout}{done.stderr}")
+    for error in errors:
+        module = MODULE_NAME.search(json.dumps(error))
+        yield module[0] if module else "", f"{error['summary']}: {error.get('detail', '')}"
+
+
+def check_hcl(examples: Sequence[Example]) -> list[str]:
+    """Validates the examples as child modules of one root, because starting the provider takes seconds."""
+    modules = {f"example_{number}": example for number, example in enumerate(examples)}
+    problems: list[str] = []
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder)
+        init_root(root)
+        for name, example in modules.items():
+            (root / name).mkdir()
+            (root / name / "main.tf").write_text(example.text, encoding="utf-8")
+
+        def drop_invalid(command: str) -> bool:
+            write_module_calls(root, modules)
+            errors = list(tofu_errors(root, command))
+            problems.extend(modules[name].problem(text) if name in modules else text for name, text in errors)
+            return any([modules.pop(name, None) for name, _ in errors])
+
+        # A module that does not load would hide every other's errors, so those are left out first.
+        while drop_invalid("get"):
+            pass
+        drop_invalid("validate")
+    return sorted(set(problems))
+
+
+def check_yaml(examples: Sequence[Example]) -> Iterator[str]:
+    rules = Runner(ConfigMixIn(regions=[REGION])).rules
+    for example in examples:
+        for match in lint(example.text, rules, [REGION]):
+            if match.rule.severity == "error":
+                yield example.problem(f"{match.rule.id} {match.message}")
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folders", nargs="*", type=Path, default=[RULES])
+    parser.add_argument("--hardpan", default="hardpan", help="the binary")
+    parser.add_argument(
+        "--schema",
+        type=Path,
+        default=os.environ.get("HARDPAN_PROVIDER_SCHEMA"),
+        help="saved output of `tofu providers schema -json` (or HARDPAN_PROVIDER_SCHEMA)",
+    )
+    parser.add_argument("--only", action="append", choices=["names", "hcl", "yaml"], help="run just this part")
+    arguments = parser.parse_args()
+    for folder in arguments.folders:
+        if not any(folder.rglob("*.md")):
+            parser.error(f"no rules in {folder}")
+    return arguments
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    parts = arguments.only or ["names", "hcl", "yaml"]
+    problems: list[str] = []
+    if "names" in parts:
+        problems += check_names(arguments.hardpan, arguments.folders, Names(provider_schema(arguments.schema)))
+
+    examples = [example for example in read_examples(arguments.folders) if example.language in parts]
+    wanted = [example for example in examples if not EXEMPT.match(example.text)]
+    hcl = [example for example in wanted if example.language == "hcl" and not NOT_A_CHILD_MODULE.search(example.text)]
+    yaml = [example for example in wanted if example.language == "yaml"]
+    with ThreadPoolExecutor() as pool:
+        hcl_problems = pool.submit(check_hcl, hcl) if hcl else None
+        problems += check_yaml(yaml)
+        problems += hcl_problems.result() if hcl_problems else []
+
+    for problem in problems:
+        print(problem)
+    print(
+        f"{len(problems)} problems. Validated {len(hcl)} hcl and {len(yaml)} yaml examples; "
+        f"skipped {len(examples) - len(wanted)} marked as legacy or invalid, and "
+        f"{len(wanted) - len(hcl) - len(yaml)} with a module call, a terraform block or another provider."
+    )
+    return 1 if problems else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,6 +1,7 @@
 //! Attributes, indexes and splats.
 
 use super::{Dialect, Error, Evaluator, Result};
+use crate::functions::{is_scalar, one_of};
 use crate::hcl::Step;
 use crate::{Data, Origin, Pos, Shape, Unknown, Value};
 
@@ -115,6 +116,20 @@ impl Evaluator<'_> {
         let items = match &value.data {
             Data::Null => Vec::new(),
             Data::List(_) | Data::Set(_) => value.items().collect(),
+            Data::Unknown(unknown)
+                if let (Shape::Either(options), Dialect::Terraform) = (&unknown.shape, self.dialect) =>
+            {
+                self.spend(u64::from(value.weight()))?;
+                let lists = options.iter().map(|option| self.splat(&value.hand_down(option), each)).collect();
+                return match lists {
+                    Ok(lists) => Ok(one_of("splat", value, lists)),
+                    Err(Error { fatal: false, .. }) => Ok(Value::derived_unknown("splat", std::slice::from_ref(value))),
+                    Err(error) => Err(error),
+                };
+            }
+            Data::Unknown(_) if self.dialect == Dialect::Terraform && each.is_empty() && is_scalar(value) => {
+                vec![value.clone()]
+            }
             Data::Unknown(_) => {
                 let part = self.traverse(value.clone(), each)?;
                 return Ok(if part.presence().is_some() { part } else { Value::derived_unknown("splat", &[part]) });

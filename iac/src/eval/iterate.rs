@@ -76,7 +76,8 @@ impl Evaluator<'_> {
             undecided.extend(results.into_iter().map(|(_, value)| value));
             return Ok(Value::derived_unknown("for", &undecided));
         }
-        let origin = Origin { assumed: collection.origin.assumed, ..Origin::derived([&collection]) };
+        let mut origin = Origin { assumed: collection.origin.assumed, ..Origin::derived([&collection]) };
+        origin.sensitive |= results.iter().any(|(key, _)| key.as_ref().is_some_and(Value::has_sensitive));
         let built = match each.key {
             None => Value::list(results.into_iter().map(|(_, value)| value)),
             Some(_) => keyed(results, each.grouped)?,

@@ -175,9 +175,7 @@ impl<'a> Evaluator<'a> {
             ExprKind::Call { name, args, expand_last } => self.call(name, args, *expand_last),
             ExprKind::Not(operand) => self.not(operand),
             ExprKind::Negate(operand) => self.negate(operand),
-            ExprKind::Chain(first, rest) => rest
-                .iter()
-                .try_fold(self.evaluate(first)?, |left, (operator, right)| self.binary(left, *operator, right)),
+            ExprKind::Chain(first, rest) => self.chain(first, rest),
             ExprKind::Conditional(parts) => self.conditional(parts),
             ExprKind::For(each) => self.for_expression(each),
         }
@@ -222,16 +220,18 @@ impl<'a> Evaluator<'a> {
         self.spend(items.len() as u64)?;
         let mut entries = Vec::with_capacity(items.len());
         let mut unknown_keys = Vec::new();
+        let mut sensitive = false;
         for (key, value) in items {
             let site = key.span.start;
             let (key, value) = (self.evaluate(key)?, self.evaluate(value)?);
+            sensitive |= key.origin.sensitive;
             match key.to_text() {
                 Some(key) => entries.push((key, if self.marks_sites { value.at(site) } else { value })),
                 None if key.is_unknown() => unknown_keys.extend([key, value]),
                 None => return Err(Error::new(format!("a key cannot be {}", key.type_name()))),
             }
         }
-        let known = Value::object(entries);
+        let known = Value::object(entries).with_origin(Origin { sensitive, ..Origin::default() });
         if unknown_keys.is_empty() {
             return Ok(known);
         }

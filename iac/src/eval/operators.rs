@@ -30,7 +30,21 @@ impl Evaluator<'_> {
         Ok(outcome("-", number(&operand[0])?.map(|known| -known), &operand))
     }
 
-    pub(super) fn binary(&mut self, left: Value, operator: Operator, right: &Expr) -> Result<Value> {
+    pub(super) fn chain(&mut self, first: &Expr, rest: &[(Operator, Expr)]) -> Result<Value> {
+        rest.iter().fold(self.evaluate(first), |left, (operator, right)| match (left, operator) {
+            (Ok(left), _) => self.binary(left, *operator, right),
+            // Either operand can decide, and then a fault in the other does not count.
+            (Err(error), Operator::And | Operator::Or) if !error.fatal && self.dialect == Dialect::Terraform => {
+                let right = self.attempt(right)?.map_err(|_| error.clone())?;
+                let decisive = *operator == Operator::Or;
+                let decides = right.to_bool() == Some(decisive);
+                if decides { Ok(outcome("", Some(decisive), &[right])) } else { Err(error) }
+            }
+            (failed, _) => failed,
+        })
+    }
+
+    fn binary(&mut self, left: Value, operator: Operator, right: &Expr) -> Result<Value> {
         if matches!(operator, Operator::And | Operator::Or) {
             return self.logical(left, operator, right);
         }

@@ -114,6 +114,12 @@ impl<'a> Call<'a, '_> {
         let assumed = built.items().len() + built.entries().len() == 1 && self.args.iter().any(holds_assumed);
         built.with_origin(Origin { assumed, ..Origin::default() })
     }
+
+    /// A result that dropped repeats. The one that stayed may equal a secret that went, so all of it is as secret.
+    pub fn without_repeats(&self, mut built: Value) -> Value {
+        built.origin.sensitive |= self.args.iter().any(Value::has_sensitive);
+        built
+    }
 }
 
 fn holds_assumed(value: &Value) -> bool {

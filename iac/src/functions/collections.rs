@@ -63,7 +63,7 @@ fn distinct(call: &mut Call) -> Result<Value> {
     items.sort_by(|a, b| a.1.order(&b.1));
     items.dedup_by(|a, b| a.1.order(&b.1).is_eq());
     items.sort_by_key(|(at, _)| *at);
-    Ok(call.collection(Value::list(items.into_iter().map(|(_, item)| item))))
+    Ok(call.without_repeats(call.collection(Value::list(items.into_iter().map(|(_, item)| item)))))
 }
 
 fn flatten(call: &mut Call) -> Result<Value> {

@@ -17,7 +17,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function("tolist", 1..=1, Nothing, |call| to(call, &Type::List(Box::default()))),
     Function("tomap", 1..=1, Nothing, |call| to(call, &Type::Map(Box::default()))),
     Function("tonumber", 1..=1, Nothing, |call| to(call, &Type::Number)),
-    Function("toset", 1..=1, Nothing, |call| to(call, &Type::Set(Box::default()))),
+    Function("toset", 1..=1, Nothing, |call| to(call, &Type::Set(Box::default())).map(|set| call.without_repeats(set))),
     Function("tostring", 1..=1, Nothing, |call| to(call, &Type::String)),
 ];
 

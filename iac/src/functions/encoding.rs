@@ -113,7 +113,7 @@ fn textencodebase64(call: &mut Call) -> Result<Value> {
     let (text, (encoding, has_mark)) = (call.text(0)?, named_encoding(call)?);
     if encoding == UTF_16LE || encoding == UTF_16BE {
         let bytes_of = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
-        let units = (has_mark && !text.is_empty()).then_some(0xfeff).into_iter().chain(text.encode_utf16());
+        let units = has_mark.then_some(0xfeff).into_iter().chain(text.encode_utf16());
         return Ok(base64(&units.flat_map(bytes_of).collect::<Vec<_>>()).into());
     }
     match encoding.encode(&text) {

@@ -26,6 +26,7 @@ use rustc_hash::FxHashMap;
 use crate::Value;
 use crate::eval::{Error, Evaluator, Result};
 use call::Call;
+pub(crate) use partial::{is_scalar, one_of};
 
 /// A name, how many arguments it takes, what it needs of them, and its code.
 struct Function(&'static str, RangeInclusive<usize>, Needs, fn(&mut Call) -> Result<Value>);

@@ -51,7 +51,7 @@ fn range(call: &mut Call) -> Result<Value> {
         Some(step) => call.number_of(step)?,
         None => 1f64.copysign(end - start),
     };
-    if step == 0.0 || (end - start) * step < 0.0 {
+    if (step == 0.0 && start != end) || (end - start) * step < 0.0 {
         return Err(call.error("needs a step that leads from the start to the end"));
     }
     let mut numbers = Vec::new();

@@ -12,7 +12,7 @@ pub(super) fn some_text(unknown: Value) -> Value {
 }
 
 /// Whether it is certain to be no collection.
-pub(super) fn is_scalar(value: &Value) -> bool {
+pub(crate) fn is_scalar(value: &Value) -> bool {
     match shape(value) {
         None => value.as_slice().is_none() && value.as_object().is_none(),
         Some(Shape::Text(_) | Shape::Encoded(_)) => true,
@@ -24,7 +24,7 @@ pub(super) fn is_scalar(value: &Value) -> bool {
 }
 
 /// One of `options`, as the unknown `decider` chooses.
-pub(super) fn one_of(operation: &str, decider: &Value, options: Vec<Value>) -> Value {
+pub(crate) fn one_of(operation: &str, decider: &Value, options: Vec<Value>) -> Value {
     match options.split_first() {
         Some((first, rest)) if rest.iter().all(|other| other.equals(first) == Some(true)) => {
             first.clone().with_origin(first.origin.within(Origin::derived(&options)))

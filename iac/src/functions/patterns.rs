@@ -22,6 +22,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
 const CACHED_PATTERNS: usize = 128;
 /// Sizes of compiled pattern to try, each with its cost in steps.
 const SIZES: [(usize, usize); 2] = [(128 << 10, 500), (8 << 20, 100_000)];
+/// Finding each match may read all the rest of the text. This many bytes of it are one step.
+const SEARCH_BYTES: usize = 512;
 
 thread_local! {
     static CACHE: RefCell<FxHashMap<SmolStr, Rc<Regex>>> = RefCell::default();
@@ -173,7 +175,7 @@ fn regexall(call: &mut Call) -> Result<Value> {
     let pattern = capturing(call, &text)?;
     let each = pattern.captures_iter(&text).map(|found| {
         let value = captured(&pattern, &found);
-        call.spend(value.weight() as usize).map(|()| value)
+        call.spend(value.weight() as usize + (text.len() - found.get_match().end()) / SEARCH_BYTES).map(|()| value)
     });
     each.collect::<Result<Vec<_>>>().map(Value::list)
 }
@@ -195,6 +197,7 @@ fn replace(call: &mut Call) -> Result<Value> {
     for found in prepare(call, pattern, &text)?.captures_iter(&text) {
         let whole = found.get_match();
         call.spend_bytes(1 + new.len() + expansions * whole.len())?;
+        call.spend((text.len() - whole.end()) / SEARCH_BYTES)?;
         out.push_str(&text[copied..whole.start()]);
         found.expand(&new, &mut out);
         copied = whole.end();

@@ -22,7 +22,7 @@ fn all_members(call: &mut Call) -> Result<Vec<Value>> {
 fn setunion(call: &mut Call) -> Result<Value> {
     call.spend_on_arguments()?;
     let members = all_members(call)?;
-    Ok(call.collection(Value::set(members)))
+    Ok(call.without_repeats(call.collection(Value::set(members))))
 }
 
 /// The members of the first set that are in each of the others, or in none.

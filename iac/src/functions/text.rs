@@ -175,6 +175,8 @@ fn split(call: &mut Call) -> Result<Value> {
 fn substr(call: &mut Call) -> Result<Value> {
     let (text, offset, length) = (call.text(0)?, call.whole(1)?, call.whole(2)?);
     let start = if offset < 0 { (text.graphemes(true).count() as i128 + offset).max(0) } else { offset };
+    // Terraform takes a length of 0 after a negative offset to mean all the rest.
+    let length = if offset < 0 && length == 0 { -1 } else { length };
     let [start, length] = [start, length].map(|number| usize::try_from(number).unwrap_or(usize::MAX));
     Ok(text.graphemes(true).skip(start).take(length).collect::<String>().into())
 }

@@ -26,6 +26,9 @@ pub(super) fn yamldecode(call: &mut Call) -> Result<Value> {
             Event::SequenceStart(..) | Event::MappingStart(..) if open.len() >= limits::NESTING => {
                 return Err(too_deep());
             }
+            Event::SequenceStart(_, Some(tag)) | Event::MappingStart(_, Some(tag)) if !tag.is_yaml_core_schema() => {
+                return Err(call.error("found a tag that it cannot apply"));
+            }
             Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
                 open.push(Open { anchor, parts: Vec::new() });
                 continue;
@@ -53,7 +56,7 @@ pub(super) fn yamldecode(call: &mut Call) -> Result<Value> {
             None => document = Some(value),
         }
     }
-    Ok(document.unwrap_or_default())
+    document.ok_or_else(|| call.error("found no document"))
 }
 
 fn too_deep() -> Error {
@@ -78,11 +81,13 @@ fn mapping(call: &mut Call, parts: &[Value]) -> Result<Value> {
 }
 
 fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Option<Value> {
+    let is_quoted = matches!(style, ScalarStyle::SingleQuoted | ScalarStyle::DoubleQuoted);
     let Some(tag) = tag else {
         return Some(if style == ScalarStyle::Plain { plain(text) } else { text.into() });
     };
     match tag.suffix.as_str() {
         _ if !tag.is_yaml_core_schema() => None,
+        _ if is_quoted => Some(text.into()),
         "str" | "binary" => Some(text.into()),
         "int" | "float" => number(text).map(Value::from),
         "bool" => plain(text).to_bool().map(Value::from),

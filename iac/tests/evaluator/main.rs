@@ -1,0 +1,9 @@
+//! The parser, the evaluator and the built-in functions, alone and against OpenTofu.
+#![allow(clippy::unwrap_used)]
+
+mod differential;
+mod expected;
+mod grammar;
+mod robustness;
+mod support;
+mod tofu;

@@ -50,6 +50,11 @@ pub struct Resource {
 }
 
 impl Resource {
+    /// Whether an unknown `count` or `for_each` decides that this instance exists.
+    pub fn is_uncertain(&self) -> bool {
+        self.attributes.origin.assumed
+    }
+
     /// Whether this is something that gets deployed, as against a data source, a variable or the like.
     pub fn is_managed(&self) -> bool {
         const OTHER_BLOCKS: [&str; 7] = ["module", "variable", "local", "output", "terraform", "Parameter", "Output"];

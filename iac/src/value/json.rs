@@ -51,6 +51,14 @@ pub fn decode(text: &Value) -> Option<Value> {
     Some(text.hand_down(&decoded))
 }
 
+/// Text that can serve as a key although part of it is unknown, as in `"${issuer}:sub"`. Each unknown piece becomes `?`.
+pub fn key_text(key: &Value) -> Option<String> {
+    match key.as_unknown().map(|unknown| &unknown.shape) {
+        Some(Shape::Text(parts)) => Some(parts.iter().map(|part| part.as_str().unwrap_or("?")).collect()),
+        _ => key.to_text().map(String::from),
+    }
+}
+
 fn decode_with_holes(parts: &[Value]) -> Option<Value> {
     let mut text = String::new();
     let mut holes = Vec::new();

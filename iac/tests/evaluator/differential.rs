@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 
 use crate::grammar::{EXPRESSIONS, Grammar};
 use crate::support::Fixture;
-use crate::tofu;
+use crate::tofu::{self, Tofu};
 
 pub const KINDS: [&str; 10] =
     ["String", "Number", "Bool", "Strings", "Numbers", "Set", "Map", "Records", "Any", "Edge"];
@@ -31,7 +31,7 @@ fn generated_expressions_agree_with_tofu() {
     let guarded: Vec<_> = sources.iter().map(|source| format!("try(jsonencode({source}), \"{FAILS}\")")).collect();
     let fixture = Fixture::new();
     fixture.write("main.tf", &format!("output \"all\" {{\n  value = [\n{}\n]\n}}\n", guarded.join(",\n")));
-    let planned = tofu::planned(fixture.path(), &[]);
+    let planned = Tofu::at(fixture.path()).planned();
     let answers = planned["outputs"]["all"]["value"].as_array().unwrap();
     assert_eq!(answers.len(), sources.len());
 
@@ -54,7 +54,7 @@ fn generated_expressions_agree_with_tofu() {
 #[ignore = "needs tofu"]
 fn every_function_of_tofu_exists_and_is_generated() {
     const NOT_COMPUTED: [&str; 5] = ["bcrypt", "plantimestamp", "rsadecrypt", "timestamp", "uuid"];
-    let listed = tofu::run(Fixture::new().path(), &["metadata", "functions", "-json"]);
+    let listed = Tofu::at(Fixture::new().path()).run(&["metadata", "functions", "-json"]);
     let listed: Json = serde_json::from_slice(&listed).unwrap();
     for name in listed["function_signatures"].as_object().unwrap().keys() {
         assert!(functions::exists(name), "{name}");

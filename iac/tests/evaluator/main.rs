@@ -1,6 +1,7 @@
 //! The parser, the evaluator and the built-in functions, alone and against OpenTofu.
 #![allow(clippy::unwrap_used)]
 
+mod configurations;
 mod differential;
 mod expected;
 mod grammar;

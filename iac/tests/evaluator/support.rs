@@ -21,7 +21,7 @@ const FILES: [(&str, &str); 6] = [
 
 pub struct Fixture {
     folder: TempDir,
-    tree: Tree,
+    pub tree: Tree,
 }
 
 impl Fixture {

@@ -5,16 +5,35 @@ use std::process::Command;
 
 use serde_json::Value as Json;
 
-pub fn run(folder: &Path, args: &[&str]) -> Vec<u8> {
-    let output = Command::new("tofu").args(args).env("CHECKPOINT_DISABLE", "1").current_dir(folder).output().unwrap();
-    assert!(output.status.success(), "tofu {args:?}: {}", String::from_utf8_lossy(&output.stderr));
-    output.stdout
+pub struct Tofu<'a> {
+    pub folder: &'a Path,
+    /// Variables to give as `TF_VAR_name`.
+    pub environment: &'a [(&'a str, String)],
+    /// Variables to give with `-var`.
+    pub arguments: &'a [(&'a str, String)],
 }
 
-/// The `planned_values` of the configuration in `folder`.
-pub fn planned(folder: &Path, options: &[&str]) -> Json {
-    run(folder, &[&["plan", "-no-color", "-input=false", "-out=plan.bin"], options].concat());
-    serde_json::from_slice::<Json>(&run(folder, &["show", "-json", "plan.bin"])).unwrap()["planned_values"].take()
+impl<'a> Tofu<'a> {
+    pub fn at(folder: &'a Path) -> Self {
+        Self { folder, environment: &[], arguments: &[] }
+    }
+
+    pub fn run(&self, args: &[&str]) -> Vec<u8> {
+        let mut command = Command::new("tofu");
+        command.envs(self.environment.iter().map(|(name, value)| (format!("TF_VAR_{name}"), value)));
+        let output = command.args(args).env("CHECKPOINT_DISABLE", "1").current_dir(self.folder).output().unwrap();
+        assert!(output.status.success(), "tofu {args:?}: {}", String::from_utf8_lossy(&output.stderr));
+        output.stdout
+    }
+
+    /// The plan's `planned_values`.
+    pub fn planned(&self) -> Json {
+        let variables: Vec<_> = self.arguments.iter().map(|(name, value)| format!("-var={name}={value}")).collect();
+        let mut args = vec!["plan", "-no-color", "-input=false", "-out=plan.bin"];
+        args.extend(variables.iter().map(String::as_str));
+        self.run(&args);
+        serde_json::from_slice::<Json>(&self.run(&["show", "-json", "plan.bin"])).unwrap()["planned_values"].take()
+    }
 }
 
 /// Equality, but for the last digits of a double.

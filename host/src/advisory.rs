@@ -61,7 +61,7 @@ pub fn get(store: &Store, request: &Request) -> Result<Reply> {
     }
     let feeds: Vec<_> = enrichment.feeds().chain(tables.iter().map(|table| Feed::of(&table.about))).collect();
     ensure!(!feeds.is_empty(), "no feeds are imported: `hardpan feeds list` says where to get them");
-    let notes = feeds.iter().filter_map(Feed::warning).chain(enrichment.gaps()).collect();
+    let notes = Feed::warning(&feeds).into_iter().chain(enrichment.gaps()).collect();
     let mut reply = Reply { advisories: vec![], not_found: vec![], notes };
     for id in ids {
         match advisory(&id, &enrichment, &tables)? {

@@ -11,6 +11,7 @@ use super::{Basis, Match, Standing, modular};
 use crate::Level;
 use crate::distribution::subscription;
 use crate::feeds::osv::{self, Entry, Key, Record};
+use crate::inventory::Package;
 use crate::version::{Scheme, upstream};
 
 /// An entry, and the subscription that its fix needs.
@@ -18,6 +19,7 @@ type Offer = (Entry, Option<&'static str>);
 
 pub struct Matcher<'a> {
     basis: &'a Basis,
+    packages: &'a [Package],
     scheme: Scheme,
     /// By package, sorted by record.
     offers: FxHashMap<String, Rc<[Offer]>>,
@@ -33,9 +35,9 @@ struct Merged {
 }
 
 impl<'a> Matcher<'a> {
-    pub fn new(basis: &'a Basis) -> Self {
+    pub fn new(basis: &'a Basis, packages: &'a [Package]) -> Self {
         let scheme = basis.distribution.scheme();
-        Self { basis, scheme, offers: <_>::default(), records: <_>::default(), matches: BTreeMap::new() }
+        Self { basis, packages, scheme, offers: <_>::default(), records: <_>::default(), matches: BTreeMap::new() }
     }
 
     pub fn add(&mut self, subject: &Subject) -> Result<()> {
@@ -102,12 +104,12 @@ impl<'a> Matcher<'a> {
     fn deciding<'o>(&self, subject: &Subject, record: &Record, offers: &'o [Offer]) -> Vec<&'o Offer> {
         let mut offers: Vec<_> = offers.iter().filter(|(entry, _)| entry.revision == record.revision).collect();
         if self.scheme == Scheme::Rpm {
-            let (installed, module) = (subject.version.as_str(), subject.package.module.as_deref());
+            let installed = subject.version.as_str();
             let summary = record.summary.as_deref().unwrap_or_default();
             offers.retain(|(entry, _)| {
                 // RXSA records are for the rebuilds of Rocky's cloud group.
                 (!entry.record.starts_with("RXSA-") || installed.contains(".cloud"))
-                    && entry.fixes().all(|fixed| modular::same_stream(&subject.name, installed, module, fixed, summary))
+                    && entry.fixes().all(|fixed| modular::same_stream(subject, self.packages, fixed, summary))
             });
             // A record may list several builds of one fix, and any of them will do.
             let is_applied = |(entry, _): &&Offer| {

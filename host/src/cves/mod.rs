@@ -175,7 +175,7 @@ pub fn check(store: &Store, inventory: &Inventory, request: &Request) -> Result<
         Ok(basis) => basis,
         Err(reason) => return Ok(Reply { reason: Some(reason), ..reply }),
     };
-    let mut matcher = Matcher::new(&basis);
+    let mut matcher = Matcher::new(&basis, &inventory.packages);
     let subjects = subject::all(inventory, &basis, &kernels, &mut reply.notes)?;
     for subject in &subjects {
         matcher.add(subject)?;
@@ -209,7 +209,7 @@ pub fn check(store: &Store, inventory: &Inventory, request: &Request) -> Result<
         reply.notes.push("For this release the feed lists only released fixes, so unfixed CVEs are unknown.".into());
     }
     reply.feeds = [Feed::of(&basis.table.about)].into_iter().chain(enrichment.feeds()).collect();
-    reply.notes.extend(reply.feeds.iter().filter_map(Feed::warning).chain(enrichment.gaps()));
+    reply.notes.extend(Feed::warning(&reply.feeds).into_iter().chain(enrichment.gaps()));
     Ok(Reply { status: Status::Checked, matches, ecosystems: basis.ecosystems, ..reply })
 }
 

@@ -59,8 +59,10 @@ pub fn read(document: &Map<String, Value>, path: &Path, staging: &mut Staging) -
             title: title.map(|title| title.trim_end_matches(" [ref]").to_owned()),
             fields: columns.iter().filter_map(field).collect(),
         };
-        draft.rows.add("", &entry)?;
-        draft.about.records += 1;
+        if draft.first_time(&format!("{row} {id}")) {
+            draft.rows.add("", &entry)?;
+            draft.about.records += 1;
+        }
     }
     Ok(Some(feed))
 }

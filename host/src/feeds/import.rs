@@ -75,7 +75,7 @@ pub fn import(store: &Store, paths: &[PathBuf], progress: &mut dyn FnMut(Progres
     if imported.is_empty() && errors.is_empty() {
         bail!("found no feed to import");
     }
-    notes.extend(imported.iter().filter_map(Feed::warning));
+    notes.extend(Feed::warning(&imported));
     Ok(ImportReply { imported, errors, notes })
 }
 

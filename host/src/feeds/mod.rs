@@ -86,10 +86,12 @@ impl Feed {
         }
     }
 
-    /// A sentence for a reply that rests on this feed, if the feed is old.
-    pub(crate) fn warning(&self) -> Option<String> {
-        let (date, days) = (self.date.as_ref()?, self.age_days?);
-        self.old.then(|| format!("The {} feed is old: its newest data is from {date}, {days} days ago.", self.name))
+    /// A sentence for a reply that rests on `feeds`, if any is old.
+    pub(crate) fn warning(feeds: &[Self]) -> Option<String> {
+        let describe =
+            |feed: &Self| Some(format!("{} ({}, {} days old)", feed.name, feed.date.as_ref()?, feed.age_days?));
+        let old: Vec<_> = feeds.iter().filter(|feed| feed.old).filter_map(describe).collect();
+        (!old.is_empty()).then(|| format!("These feeds are old, and miss anything newer: {}.", old.join(", ")))
     }
 }
 

@@ -1,6 +1,7 @@
 //! What is installed on a host: this machine, an unpacked image, a saved inventory or a host over SSH.
 
 mod listing;
+mod ndb;
 mod process;
 mod rootfs;
 mod saved;

@@ -9,13 +9,15 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::listing::{self, Listing, OLD_RPM_QUERY, RPM_QUERY};
-use super::{FORMAT, Inventory, process};
+use super::{FORMAT, Inventory, ndb, process};
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 const LINK_LIMIT: usize = 40;
 const RPM_FOLDERS: [&str; 3] = ["usr/lib/sysimage/rpm", "var/lib/rpm", ""];
+const NDB: &str = "Packages.db";
 /// SQLite, ndb and Berkeley DB.
-const RPM_DATABASES: [&str; 3] = ["rpmdb.sqlite", "Packages.db", "Packages"];
+const RPM_DATABASES: [&str; 3] = ["rpmdb.sqlite", NDB, "Packages"];
+const DATABASE_LIMIT_MIB: u64 = 2048;
 
 pub fn this_machine() -> Result<Inventory> {
     let inventory = Tree { root: Path::new("/"), live: true }.inventory()?;
@@ -97,6 +99,11 @@ impl Tree<'_> {
         if let Some((folder, file)) = database.filter(|_| !self.live) {
             for name in [file.to_owned(), format!("{file}-wal")] {
                 if let Some(path) = self.resolve(&Path::new(folder).join(&name))?.filter(|path| path.is_file()) {
+                    let size = path.metadata()?.len();
+                    ensure!(size <= DATABASE_LIMIT_MIB << 20, "{name} is larger than {DATABASE_LIMIT_MIB} MiB");
+                    if name == NDB {
+                        return ndb::listing(&std::fs::read(path)?).with_context(|| format!("{NDB} is damaged"));
+                    }
                     std::io::copy(&mut File::open(path)?, &mut File::create(copy.path().join(name))?)?;
                 }
             }

@@ -102,7 +102,7 @@ pub fn advisories(reply: &advisory::Reply) -> String {
         }
         for cvss in &advisory.cvss {
             let score = cvss.score.map_or(String::new(), |score| format!("{score:.1} "));
-            text += &indented("CVSS", &format!("{score}{}", cvss.vector));
+            text += &indented("CVSS", &format!("{score}{} ({})", cvss.vector, cvss.source.as_deref().unwrap_or("NVD")));
         }
         text.extend(advisory.epss.iter().map(|epss| indented("EPSS", &epss.score.to_string())));
         if let Some(kev) = &advisory.kev {

@@ -1,0 +1,104 @@
+"""Measures `host cves` beside osv-scanner's offline mode, and the memory of an import as the dump grows.
+
+    python3 benches/host.py target/release/hardpan match [--osv-scanner PATH]
+    python3 benches/host.py target/release/hardpan import [--records 16000 65000]
+
+`match` reads Debian 12.0 and Debian's OSV dump from HARDPAN_TEST_DATA. Its figures are medians over fresh processes,
+after one run that warms the page cache. osv-scanner runs with no network. Linux only.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+import zipfile
+from pathlib import Path
+
+RUNS = 5
+RELEASES = ["Ubuntu:20.04:LTS", "Ubuntu:22.04:LTS", "Ubuntu:24.04:LTS", "Ubuntu:Pro:18.04:LTS"]
+
+
+def measure(command: list[str]) -> tuple[float, float]:
+    """Seconds and peak resident MB of one run. Status 1 means findings."""
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode not in (0, 1):
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def report(name: str, command: list[str]) -> None:
+    seconds, memory = zip(*[measure(command) for _ in range(RUNS + 1)][1:], strict=True)
+    print(f"{name}: {statistics.median(seconds) * 1000:.0f} ms, {statistics.median(memory):.0f} MB")
+
+
+def match(hardpan: str, osv_scanner: str | None, scratch: Path) -> None:
+    data = Path(os.environ["HARDPAN_TEST_DATA"]).resolve() / "host"
+    seconds, _ = measure([hardpan, "feeds", "import", str(data / "osv/Debian/all.zip")])
+    print(f"hardpan's import, done once: {seconds * 1000:.0f} ms")
+    report("hardpan", [hardpan, "host", "cves", str(data / "inventories/debian-12.0"), "--all", "--format", "json"])
+    if osv_scanner:
+        (scratch / "osv-scanner").symlink_to(data / "osv")
+        os.environ["OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY"] = str(scratch)
+        query = f"osv-scanner:{data / 'expected/debian-12.0.query.json'}"
+        scan = ["scan", "source", "--offline", "--all-vulns", "--format", "json", "-L", query]
+        report("osv-scanner", ["unshare", "-rn", osv_scanner, *scan])
+
+
+def synthetic_record(number: int) -> str:
+    """Shaped like Ubuntu's: one in ten is for the kernel, with many flavours and long lists of versions."""
+    kernel = number % 10 == 0
+    names = [f"linux-flavour{flavour}" for flavour in range(12)] if kernel else [f"package{number % 9000}"]
+    fixed = f"5.15.0-{200 + number % 97}.{number}"
+    versions = [f"5.15.0-{build}.{number % 89}" for build in range(80 if kernel else 10)]
+    affected = [
+        {
+            "package": {"ecosystem": release, "name": name},
+            "ranges": [{"type": "ECOSYSTEM", "events": [{"introduced": "0"}, {"fixed": fixed}]}],
+            "versions": versions,
+            "ecosystem_specific": {
+                "binaries": [{"binary_name": f"{name}-part{part}", "binary_version": fixed} for part in range(8)]
+            },
+        }
+        for name in names
+        for release in RELEASES
+    ]
+    details = os.urandom(400).hex()
+    identifier = f"UBUNTU-CVE-2025-{number}"
+    return json.dumps({"id": identifier, "modified": "2025-01-01T00:00:00Z", "details": details, "affected": affected})
+
+
+def import_dump(hardpan: str, records: int, scratch: Path) -> None:
+    path = scratch / "all.zip"
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as dump:
+        for number in range(records):
+            dump.writestr(f"{number}.json", synthetic_record(number))
+        unzipped = sum(entry.file_size for entry in dump.infolist())
+    seconds, memory = measure([hardpan, "feeds", "import", str(path)])
+    sizes = f"{path.stat().st_size / 1e6:.0f} MB zipped, {unzipped / 1e6:.0f} MB of JSON"
+    print(f"{records} records, {sizes}: {seconds:.1f} s, {memory:.0f} MB")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("hardpan")
+    parser.add_argument("what", choices=["match", "import"])
+    parser.add_argument("--osv-scanner")
+    parser.add_argument("--records", type=int, nargs="+", default=[16_000, 65_000])
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["HARDPAN_DATA_DIR"] = scratch
+        if arguments.what == "match":
+            match(arguments.hardpan, arguments.osv_scanner, Path(scratch))
+        else:
+            for records in arguments.records:
+                import_dump(arguments.hardpan, records, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,1 +1,109 @@
-//! The catalog capability.
+//! The module catalog: the interface and wiring of every release of well-known modules, and of the user's own.
+//!
+//! Nothing is read at start-up. A module's facts are read when it is first asked for, and a release of it likewise.
+
+mod address;
+mod calls;
+mod checks;
+mod compare;
+mod extract;
+mod git;
+pub mod index;
+mod interface;
+mod lines;
+pub mod list;
+mod listing;
+mod module;
+mod page;
+mod private;
+pub mod search;
+pub mod show;
+mod store;
+pub mod upgrade;
+mod version;
+mod wire;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use address::Address;
+use anyhow::Result;
+pub use checks::{Fault, check_calls, explain_argument};
+use module::Module;
+
+use crate::corpus;
+
+const FACTS_FILE: &str = "facts.tsv";
+
+static BUILT_IN: LazyLock<Vec<Arc<Module>>> = LazyLock::new(|| {
+    listing::parse(embedded(listing::FILE)).map(|listing| Arc::new(Module::built_in(&listing))).collect()
+});
+
+/// The built-in modules, and the user's own in front of them.
+#[derive(Clone, Default)]
+pub struct Catalog {
+    private: Vec<Arc<Module>>,
+}
+
+impl Catalog {
+    /// Adds the modules under `folders`, and those that `terraform init` installed in `workspace`.
+    pub fn open(folders: &[PathBuf], workspace: Option<&Path>) -> Result<Self> {
+        let mut private = Vec::new();
+        for folder in folders {
+            private.extend(private::under(folder)?);
+        }
+        private.extend(workspace.map(private::installed).unwrap_or_default());
+        Ok(Self { private: private.into_iter().map(Arc::new).collect() })
+    }
+
+    fn modules(&self) -> impl Iterator<Item = &Arc<Module>> {
+        self.private.iter().chain(BUILT_IN.iter())
+    }
+
+    /// The module and folder that a call in scanned code means.
+    fn module_for<'a>(&'a self, address: &'a Address) -> Option<(&'a Module, &'a str)> {
+        if let Some(module) = built_in(address) {
+            return Some((module, &address.folder));
+        }
+        // The user's own module is known by its name alone, which a stranger's on a public registry may share.
+        let named =
+            |name: &str| self.private.iter().find(|module| module.name == name && !address.is_on_public_registry());
+        let whole = || Some((&**named(address.name())?, &*address.folder));
+        whole().or_else(|| Some((&**named(address.folder.rsplit('/').next()?)?, "")))
+    }
+}
+
+fn built_in(address: &Address) -> Option<&'static Arc<Module>> {
+    BUILT_IN.iter().find(|module| module.is_at(address))
+}
+
+/// A text under corpus/modules/.
+fn embedded(path: &str) -> &'static str {
+    corpus::file(&format!("modules/{path}")).and_then(|bytes| str::from_utf8(bytes).ok()).unwrap_or_default()
+}
+
+/// Text cut to a length, with a mark where it was.
+fn cut(text: &str, bytes: usize) -> String {
+    if text.len() > bytes { format!("{}…", &text[..text.floor_char_boundary(bytes)]) } else { text.to_owned() }
+}
+
+/// Those of `names` that `name` may have been meant as, nearest first.
+fn nearest<'a>(name: &str, names: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    const LONGEST: usize = 200;
+    fn words(name: &str) -> Vec<&str> {
+        let stem = |word| str::trim_end_matches(str::trim_end_matches(word, ['d', 's']), 'e');
+        name.split(['_', '-', '/', ' ']).filter(|word| !word.is_empty()).map(stem).collect()
+    }
+    let name = name[..name.floor_char_boundary(LONGEST)].to_lowercase();
+    let own = words(&name);
+    let likeness = |other: &str| {
+        let theirs = words(other);
+        let shared = own.iter().filter(|word| theirs.contains(word)).count();
+        let spelling = strsim::normalized_damerau_levenshtein(&name, other);
+        let wording = 2.0 * shared as f64 / (own.len() + theirs.len()) as f64;
+        (spelling >= 0.75 || wording >= 0.66).then_some(spelling.max(wording) + 0.1 * spelling.min(wording))
+    };
+    let mut near: Vec<_> = names.into_iter().filter_map(|other| Some((likeness(other)?, other))).collect();
+    near.sort_by(|left, right| right.0.total_cmp(&left.0));
+    near.into_iter().map(|(_, other)| other).collect()
+}

@@ -76,7 +76,7 @@ pub fn get(request: &Request, limits: Limits) -> Result<Reply> {
 }
 
 /// As much of the text as fits, ending with a whole line where there is one.
-fn head(text: &str, limit: usize) -> &str {
+pub fn head(text: &str, limit: usize) -> &str {
     let mut size = 0;
     let overflow = text.char_indices().find(|&(_, c)| {
         size += c.len_utf8() + usize::from(matches!(c, '"' | '\\' | '\n' | '\t'));

@@ -37,7 +37,7 @@ pub fn serve(options: &Options, Daemon { address, token, hosts }: Daemon) -> Res
         ensure!(!exposed, "listening on {} {advice}", address.ip());
         ensure!(!options.toolsets.contains(&Toolset::Host), "serving the host toolset {advice}");
     }
-    let server = Server::new(&options.toolsets, Roots::under(&options.roots)?);
+    let server = Server::new(options, Roots::under(&options.roots)?);
     let routes = routes(server, Access { token, hosts, exposed });
 
     super::block_on(tokio::runtime::Builder::new_multi_thread(), async {

@@ -36,6 +36,9 @@ pub struct Options {
     /// Tools to serve beside the default ones
     #[arg(long, env = "HARDPAN_TOOLSETS", value_enum, value_delimiter = ',')]
     pub toolsets: Vec<Toolset>,
+    /// Add your own modules in this folder to the catalog; may be repeated
+    #[arg(long, env = "HARDPAN_MODULES", value_name = "DIR")]
+    pub modules: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -50,21 +53,22 @@ pub enum Toolset {
 struct Server {
     tools: Vec<Entry>,
     roots: Arc<Roots>,
+    modules: Arc<[PathBuf]>,
     workers: Workers,
 }
 
 impl Server {
-    fn new(toolsets: &[Toolset], roots: Roots) -> Arc<Self> {
+    fn new(Options { toolsets, modules, .. }: &Options, roots: Roots) -> Arc<Self> {
         let mut tools = tools::all();
         tools.retain(|tool| tool.toolset == Toolset::Default || toolsets.contains(&tool.toolset));
-        Arc::new(Self { tools, roots: Arc::new(roots), workers: Workers::new() })
+        Arc::new(Self { tools, roots: Arc::new(roots), modules: modules[..].into(), workers: Workers::new() })
     }
 
     /// Runs a tool off the async threads. Dropping the future cancels the call.
     async fn call(&self, tool: Entry, arguments: Value, shell: Shell) -> Result<Value, Failure> {
         let cancelled = CancellationToken::new();
         let _cancel_on_drop = cancelled.clone().drop_guard();
-        let call = Call { shell, roots: Arc::clone(&self.roots), cancelled };
+        let call = Call { shell, roots: Arc::clone(&self.roots), modules: Arc::clone(&self.modules), cancelled };
         self.workers.run(move || (tool.run)(arguments, &call)).await?
     }
 }

@@ -11,7 +11,7 @@ use super::{MAX_REQUEST_BYTES, Options, Server};
 
 pub fn serve(options: &Options) -> Result<()> {
     let roots = if options.roots.is_empty() { Roots::Anywhere } else { Roots::under(&options.roots)? };
-    let handler = Handler(Server::new(&options.toolsets, roots));
+    let handler = Handler(Server::new(options, roots));
     super::block_on(tokio::runtime::Builder::new_current_thread(), async {
         let (input, output) = rmcp::transport::io::stdio_pipes();
         let transport = AsyncRwTransport::new_server(input, output).with_max_line_length(MAX_REQUEST_BYTES);

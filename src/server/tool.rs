@@ -38,6 +38,8 @@ pub struct Call {
     pub shell: Shell,
     /// Every path from a caller goes through [`Roots::admit`].
     pub roots: Arc<Roots>,
+    /// The folders of `--modules`.
+    pub modules: Arc<[std::path::PathBuf]>,
     /// Set once nobody waits for the reply. Long work should look at it between steps.
     pub cancelled: CancellationToken,
 }

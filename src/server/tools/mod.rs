@@ -3,6 +3,7 @@
 pub mod get_guidance;
 pub mod host;
 pub mod list_sources;
+pub mod modules;
 pub mod search_corpus;
 
 use super::tool::{Entry, entry};
@@ -14,6 +15,9 @@ pub fn all() -> Vec<Entry> {
         entry::<search_corpus::SearchCorpus>(),
         entry::<get_guidance::GetGuidance>(),
         entry::<list_sources::ListSources>(),
+        entry::<modules::SearchModules>(),
+        entry::<modules::GetModule>(),
+        entry::<modules::ModulesList>(),
         entry::<host::InventoryHost>(),
         entry::<host::CheckCves>(),
         entry::<host::GetAdvisory>(),

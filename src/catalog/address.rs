@@ -1,0 +1,77 @@
+//! A call's `source`, in the forms of a registry and of git.
+
+const PUBLIC_REGISTRIES: [&str; 2] = ["registry.terraform.io/", "registry.opentofu.org/"];
+const SHORTHAND_HOSTS: [&str; 2] = ["github.com/", "bitbucket.org/"];
+
+#[derive(Debug, PartialEq)]
+pub struct Address {
+    /// In lower case: `namespace/name/provider` on a public registry, and otherwise a host and a path.
+    pub package: String,
+    /// Within the package. The root's name is empty.
+    pub folder: String,
+    pub is_git: bool,
+    /// What `?ref=` names.
+    pub reference: Option<String>,
+}
+
+impl Address {
+    pub fn parse(source: &str) -> Self {
+        let (location, query) = source.trim().split_once('?').unwrap_or((source.trim(), ""));
+        let rest = location.strip_prefix("git::").unwrap_or(location);
+        let rest = rest.split_once("://").map_or(rest, |(_, rest)| rest);
+        // What comes before the host can be a password.
+        let host_end = rest.find('/').unwrap_or(rest.len());
+        let rest = rest[..host_end].rfind('@').map_or(rest, |at| &rest[at + 1..]);
+        let is_shorthand = SHORTHAND_HOSTS.iter().any(|host| location.starts_with(host));
+        let shorthand_split =
+            || rest.match_indices('/').nth(2).filter(|_| is_shorthand).map(|(at, _)| rest.split_at(at));
+        let (package, folder) = rest.split_once("//").or_else(shorthand_split).unwrap_or((rest, ""));
+        let package = package.to_lowercase().replace(':', "/");
+        let package = package.trim_end_matches('/').trim_end_matches(".git");
+        let package = PUBLIC_REGISTRIES.iter().find_map(|host| package.strip_prefix(host)).unwrap_or(package);
+        let reference = query.split('&').find_map(|pair| pair.strip_prefix("ref="));
+        Self {
+            package: package.to_owned(),
+            folder: folder.split('/').filter(|name| !matches!(*name, "" | ".")).collect::<Vec<_>>().join("/"),
+            is_git: is_shorthand || location.starts_with("git::") || location.starts_with("git@"),
+            reference: reference.map(|name| name.trim_start_matches("refs/").trim_start_matches("tags/").to_owned()),
+        }
+    }
+
+    pub fn is_on_public_registry(&self) -> bool {
+        !self.is_git && !self.package.contains('.') && self.package.split('/').count() == 3
+    }
+
+    /// The module's own name, such as `vpc`.
+    pub fn name(&self) -> &str {
+        let mut parts = self.package.rsplit('/');
+        let last = parts.next().unwrap_or_default();
+        if self.is_git { short_name(last) } else { parts.next().unwrap_or(last) }
+    }
+}
+
+/// `NAME` of a repository called `terraform-PROVIDER-NAME`.
+pub fn short_name(repository: &str) -> &str {
+    repository.strip_prefix("terraform-").and_then(|rest| rest.split_once('-')).map_or(repository, |(_, name)| name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_of_a_repository_is_one_package() {
+        for source in [
+            "github.com/Acme/terraform-aws-vpc//modules/x?ref=v1.0.0",
+            "github.com/acme/terraform-aws-vpc/modules/x?ref=v1.0.0",
+            "git@github.com:acme/terraform-aws-vpc.git//modules/x/?ref=tags/v1.0.0",
+            "git::https://user:token@github.com/acme/terraform-aws-vpc.git//modules/x?depth=1&ref=v1.0.0",
+            "git::ssh://git@github.com/acme/terraform-aws-vpc//modules/x?ref=refs/tags/v1.0.0",
+        ] {
+            let address = Address::parse(source);
+            assert_eq!((&*address.package, &*address.folder), ("github.com/acme/terraform-aws-vpc", "modules/x"));
+            assert_eq!((address.name(), address.reference.as_deref()), ("vpc", Some("v1.0.0")), "{source}");
+        }
+        assert_eq!(Address::parse("registry.opentofu.org/acme/vpc/aws"), Address::parse("acme/vpc/aws//."));
+    }
+}

@@ -1,0 +1,77 @@
+//! Compares two releases of a folder, to find what an input or output became.
+
+use std::collections::BTreeSet;
+
+use hardpan_iac::hcl::{Expr, ExprKind};
+use hardpan_iac::value::Type;
+
+use super::lines::{Effect, Use, View};
+use super::nearest;
+
+pub struct Pair<'a> {
+    pub old: View<'a>,
+    pub new: View<'a>,
+}
+
+impl<'a> Pair<'a> {
+    /// The new input that is wired as the old one was, or failing that, is named most like it.
+    pub fn renamed_input(&self, name: &str) -> Option<&'a str> {
+        fn wiring<'v>(view: &'v View, name: &str) -> BTreeSet<&'v Use> {
+            let uses = view.uses_of(name);
+            let direct = uses.iter().filter(|found| found.effect <= Effect::Passed).count();
+            uses[..if direct > 0 { direct } else { uses.len() }].iter().collect()
+        }
+        let was = wiring(&self.old, name);
+        let added = self.new.interface.inputs.iter().map(|input| &*input.name);
+        best(name, added.filter(|other| self.old.interface.input(other).is_none()).collect(), |other| {
+            let is = wiring(&self.new, other);
+            was.intersection(&is).count() as f64 / was.union(&is).count().max(1) as f64
+        })
+    }
+
+    /// The output that gives what the old one gave, or failing that, a new one that is named most like it.
+    pub fn renamed_output(&self, name: &str) -> Option<&'a str> {
+        let was = self.old.interface.output(name).and_then(|output| self.old.wiring_of_output(&output.wire, 0));
+        let is_same = |other: &str| {
+            let is = self.new.interface.output(other).and_then(|output| self.new.wiring_of_output(&output.wire, 0));
+            was.as_ref().is_some_and(|was| was.starts_with("Gives")) && was == is
+        };
+        let outputs = self.new.interface.outputs.iter().map(|output| &*output.name);
+        let candidates = outputs.filter(|other| self.old.interface.output(other).is_none() || is_same(other));
+        best(name, candidates.collect(), |other| f64::from(is_same(other)))
+    }
+}
+
+fn best<'a>(name: &str, candidates: Vec<&'a str>, shared_wiring: impl Fn(&str) -> f64) -> Option<&'a str> {
+    const ENOUGH_SHARED: f64 = 0.5;
+    let scored = candidates.iter().map(|&other| (shared_wiring(other), other));
+    let wired = scored.filter(|(shared, _)| *shared >= ENOUGH_SHARED);
+    let score = |&(shared, other): &(f64, &str)| shared + strsim::sorensen_dice(name, other);
+    let by_wiring = wired.max_by(|left, right| score(left).total_cmp(&score(right))).map(|(_, other)| other);
+    by_wiring.or_else(|| nearest(name, candidates).first().copied())
+}
+
+/// The written fields of a value that its type does not have. Terraform drops these without a word.
+pub fn lost_fields(value: &Expr, kind: &Type) -> Vec<String> {
+    let mut lost = BTreeSet::new();
+    match (&value.kind, kind) {
+        (ExprKind::Tuple(items), Type::List(element) | Type::Set(element)) => {
+            lost.extend(items.iter().flat_map(|item| lost_fields(item, element)));
+        }
+        (ExprKind::Object(items), Type::Map(element)) => {
+            lost.extend(items.iter().flat_map(|(_, item)| lost_fields(item, element)));
+        }
+        (ExprKind::Object(items), Type::Object(fields)) => {
+            for (name, item) in items.iter().filter_map(|(key, item)| Some((key.as_str()?, item))) {
+                match fields.iter().find(|field| field.name == name) {
+                    Some(field) => {
+                        lost.extend(lost_fields(item, &field.kind).iter().map(|in_it| format!("{name}.{in_it}")))
+                    }
+                    None => drop(lost.insert(name.to_owned())),
+                }
+            }
+        }
+        _ => {}
+    }
+    lost.into_iter().collect()
+}

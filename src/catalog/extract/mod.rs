@@ -1,0 +1,215 @@
+//! Extracts the facts of one folder of Terraform. No description, comment or expression gets into them.
+
+mod functions;
+mod trace;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use hardpan_iac::hcl::{self, Block, Body, Expr, ExprKind, SyntaxError};
+use hardpan_iac::value::{Field, Type, json};
+use hardpan_iac::{Pos, Value, eval, normalize};
+use trace::{Names, Tracer};
+
+use super::store::{NOT_COVERED, REQUIRED, WITHHELD};
+use super::wire::{Wire, constant_text, is_identifier};
+
+/// Arguments and blocks that steer Terraform and configure nothing.
+const META_ARGUMENTS: [&str; 5] = ["count", "for_each", "depends_on", "provider", "providers"];
+const META_BLOCKS: [&str; 2] = ["provisioner", "connection"];
+
+/// Blocks nested deeper than this are recorded as one unknown attribute.
+const DEEPEST_BLOCK: usize = 6;
+
+pub fn is_terraform(path: &str) -> bool {
+    let is_hidden = path.rsplit(['/', '\\']).next().is_some_and(|name| name.starts_with('.'));
+    !is_hidden && [".tf", ".tf.json", ".tofu"].iter().any(|ending| path.ends_with(ending))
+}
+
+/// The root, or a submodule.
+pub fn is_module_folder(folder: &str) -> bool {
+    folder.is_empty() || folder.starts_with("modules/") && !is_aside(folder)
+}
+
+/// A folder that is not there to be called.
+pub fn is_aside(folder: &str) -> bool {
+    folder.split('/').any(|name| ["example", "examples", "test", "tests"].contains(&name) || name.starts_with('.'))
+}
+
+pub fn parse(path: &str, text: &str, start: Pos) -> Result<Body, SyntaxError> {
+    if path.ends_with(".json") { hcl::json::parse(text, start) } else { Ok(hcl::parse(text, start)?.body) }
+}
+
+/// The facts that a call is checked against: inputs, and the names of outputs.
+pub fn declarations(files: &[&Body]) -> BTreeSet<String> {
+    let inputs = files.iter().flat_map(|file| file.blocks_of("variable")).map(input);
+    let outputs = files.iter().flat_map(|file| file.blocks_of("output"));
+    inputs.chain(outputs.map(|block| format!("output\t{}\tfrom()", block.label(0)))).collect()
+}
+
+/// The facts of the files in `folder`, if all could be read, each as a stored line without its releases.
+pub fn facts(folder: &str, files: Option<&[&Body]>) -> BTreeSet<String> {
+    let Some(files) = files else { return [NOT_COVERED.to_owned()].into() };
+    let blocks = |kind| files.iter().flat_map(move |file| file.blocks_of(kind));
+    let locals = blocks("locals").flat_map(|block| &block.body.attributes);
+    let mut tracer = Tracer::new(locals.map(|local| (local.name.as_str(), &local.value)).collect());
+    let mut facts = BTreeSet::from(["folder\tread".to_owned()]);
+
+    facts.extend(blocks("variable").map(input));
+    facts.extend(blocks("terraform").flat_map(|block| requirements(&block.body)));
+    for block in blocks("output") {
+        let wire = block.body.expr("value").map_or(Wire::constant(()), |value| tracer.wire(value));
+        let flag = if flag(&block.body, "sensitive") == Some(true) { "\tsensitive" } else { "" };
+        facts.insert(format!("output\t{}\t{wire}{flag}", block.label(0)));
+    }
+    for block in blocks("resource").chain(blocks("data")).chain(blocks("module")) {
+        object(&mut tracer, block, folder, &mut facts);
+    }
+
+    // A declared object already names its fields.
+    let is_loose = |block: &&Block| !type_text(&declared_type(block)).contains("object(");
+    let has_any = |block: &&Block| type_text(&declared_type(block)).contains("any");
+    let loose: BTreeSet<&str> = blocks("variable").filter(|b| is_loose(b) || has_any(b)).map(|b| b.label(0)).collect();
+    let fields = tracer.fields.iter().filter(|path| loose.contains(&*path[0]) && path.iter().all(|n| is_identifier(n)));
+    facts.extend(fields.map(|path| format!("field\t{}\t{}", path[0], path[1..].join("."))));
+    facts
+}
+
+fn flag(body: &Body, name: &str) -> Option<bool> {
+    eval::constant(body.expr(name)?).ok()?.to_bool()
+}
+
+fn declared_type(variable: &Block) -> Type {
+    variable.body.expr("type").map(Type::from_expr).unwrap_or_default()
+}
+
+fn input(block: &Block) -> String {
+    let is_sensitive = flag(&block.body, "sensitive") == Some(true);
+    let default = match block.body.expr("default").map(eval::constant) {
+        Some(Ok(value)) if is_sensitive && value.presence() == Some(true) => WITHHELD.to_owned(),
+        Some(Ok(value)) => default_text(&value),
+        // Before Terraform 0.12, a map's default could be a block.
+        None if block.body.blocks_of("default").next().is_none() => REQUIRED.to_owned(),
+        _ => WITHHELD.to_owned(),
+    };
+    let sensitive = if is_sensitive { "\tsensitive" } else { "" };
+    let not_null = if flag(&block.body, "nullable") == Some(false) { "\tnot-null" } else { "" };
+    format!("input\t{}\t{}\t{default}{sensitive}{not_null}", block.label(0), type_text(&declared_type(block)))
+}
+
+/// A default of several lines is a document or a program, which is its authors' own.
+fn default_text(value: &Value) -> String {
+    let text = constant_text(&json::to_json(value, &|_| None));
+    if text.matches("\\n").count() > 1 { WITHHELD.to_owned() } else { text }
+}
+
+fn type_text(kind: &Type) -> String {
+    let field = |Field { name, kind, default }: &Field| match default {
+        None => format!("{name}={}", type_text(kind)),
+        Some(default) if default.is_null() => format!("{name}=optional({})", type_text(kind)),
+        Some(default) => {
+            format!("{name}=optional({},{})", type_text(kind), constant_text(&json::to_json(default, &|_| None)))
+        }
+    };
+    match kind {
+        Type::Any => "any".to_owned(),
+        Type::String => "string".to_owned(),
+        Type::Number => "number".to_owned(),
+        Type::Bool => "bool".to_owned(),
+        Type::List(element) => format!("list({})", type_text(element)),
+        Type::Set(element) => format!("set({})", type_text(element)),
+        Type::Map(element) => format!("map({})", type_text(element)),
+        Type::Tuple(items) => format!("tuple([{}])", items.iter().map(type_text).collect::<Vec<_>>().join(",")),
+        Type::Object(fields) => format!("object({{{}}})", fields.iter().map(field).collect::<Vec<_>>().join(",")),
+    }
+}
+
+fn requirements(settings: &Body) -> Vec<String> {
+    let providers = settings.blocks_of("required_providers").flat_map(|block| &block.body.attributes);
+    let providers = providers.map(|provider| (provider.name.as_str(), &provider.value));
+    let requirement = |(name, value): (&str, &Expr)| {
+        let constraint = match &value.kind {
+            ExprKind::Object(items) => items.iter().find(|(key, _)| key.as_name() == Some("version"))?.1.as_str(),
+            _ => value.as_str(),
+        };
+        Some(format!("requires\t{name}\t{}", constraint?.split_whitespace().collect::<Vec<_>>().join(" ")))
+    };
+    let terraform = settings.expr("required_version").map(|value| ("terraform", value));
+    terraform.into_iter().chain(providers).filter_map(requirement).collect()
+}
+
+/// A resource, data source or module call.
+fn object<'a>(tracer: &mut Tracer<'a>, block: &'a Block, folder: &str, facts: &mut BTreeSet<String>) {
+    let labels = block.labels.join(".");
+    let address = if block.kind == "resource" { labels } else { format!("{}.{labels}", block.kind) };
+    if block.kind == "module" {
+        let text = |name| block.body.expr(name).and_then(Expr::as_str).unwrap_or_default();
+        let source = match text("source") {
+            local if local.starts_with('.') => {
+                format!("//{}", normalize(&Path::new(folder).join(local)).to_string_lossy().replace('\\', "/"))
+            }
+            remote => remote.to_owned(),
+        };
+        facts.insert(format!("call\t{address}\t{source}\t{}", text("version")));
+    }
+    match (block.body.expr("count"), block.body.expr("for_each")) {
+        (_, Some(collection)) => repeated(tracer, &address, collection, "each", &block.body, facts),
+        (count, None) => {
+            let count = count.map(|count| format!("\tcount\t{}", tracer.wire(count))).unwrap_or_default();
+            facts.insert(format!("block\t{address}{count}"));
+            contents(tracer, &address, &block.body, facts);
+        }
+    }
+}
+
+fn repeated<'a>(
+    tracer: &mut Tracer<'a>,
+    address: &str,
+    collection: &'a Expr,
+    iterator: &'a str,
+    body: &'a Body,
+    facts: &mut BTreeSet<String>,
+) {
+    let collection = tracer.wire(collection);
+    facts.insert(format!("block\t{address}\teach\t{collection}"));
+    tracer.repeating(Names::Iterator(iterator), &collection, |tracer| contents(tracer, address, body, facts));
+}
+
+fn contents<'a>(tracer: &mut Tracer<'a>, address: &str, body: &'a Body, facts: &mut BTreeSet<String>) {
+    let is_top = !address.contains('/');
+    for attribute in &body.attributes {
+        let name = attribute.name.as_str();
+        let names_module = address.starts_with("module.") && matches!(name, "source" | "version");
+        if !(is_top && META_ARGUMENTS.contains(&name) || names_module) {
+            facts.insert(format!("set\t{address}/{name}\t{}", tracer.wire(&attribute.value)));
+        }
+    }
+    let mut kinds = Vec::new();
+    for block in body.blocks.iter().filter(|block| !(is_top && META_BLOCKS.contains(&block.kind.as_str()))) {
+        let kind = if block.kind == "dynamic" { block.label(0) } else { &block.kind };
+        kinds.push(kind);
+        let parent = address;
+        let address = match kinds.iter().filter(|other| **other == kind).count() {
+            1 => format!("{address}/{kind}"),
+            number => format!("{address}/{kind}#{number}"),
+        };
+        match (block.body.expr("for_each"), block.body.blocks_of("content").next()) {
+            _ if address.matches('/').count() > DEEPEST_BLOCK => {
+                facts.insert(format!("set\t{parent}/{kind}\tfrom()"));
+            }
+            (Some(collection), Some(content)) if block.kind == "dynamic" => {
+                let iterator = block.body.expr("iterator").and_then(Expr::as_name).unwrap_or(kind);
+                repeated(tracer, &address, collection, iterator, &content.body, facts);
+            }
+            _ if is_top && kind == "lifecycle" => {
+                if flag(&block.body, "prevent_destroy") == Some(true) {
+                    facts.extend([format!("block\t{address}"), format!("set\t{address}/prevent_destroy\ttrue")]);
+                }
+            }
+            _ => {
+                facts.insert(format!("block\t{address}"));
+                contents(tracer, &address, &block.body, facts);
+            }
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Which module, folder and release a request means.
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::catalog::address::{Address, short_name};
+use crate::catalog::module::{Folder, Module};
+use crate::catalog::version::{Constraint, Version};
+use crate::catalog::{Catalog, nearest};
+use crate::search::{self, Method};
+
+const SUGGESTIONS: usize = 3;
+const LONGEST_ARGUMENT: usize = 300;
+
+pub struct Target<'a> {
+    pub module: &'a Module,
+    pub folder: String,
+    pub version: Version,
+    pub contents: Folder,
+    pub warning: Option<String>,
+}
+
+impl<'a> Target<'a> {
+    pub fn find(catalog: &'a Catalog, name: &str, version: Option<&str>) -> Result<Self> {
+        ensure!(
+            name.len().max(version.map_or(0, str::len)) <= LONGEST_ARGUMENT,
+            "that is too long for a module or version"
+        );
+        let address = Address::parse(name);
+        let (candidates, folder) = candidates(catalog, name.trim(), &address);
+        let Some(&last) = candidates.last() else { bail!(unknown(catalog, &address)) };
+
+        let asked = version.map(str::trim).filter(|text| !["", "latest", "local"].contains(text));
+        let asked = asked.or(address.reference.as_deref());
+        let constraint = asked.map_or(Some(Constraint::default()), Constraint::parse);
+        let release = |module: &'a Module| {
+            let by_reference = || module.at_reference(asked?);
+            // Someone who asks for `5` or `5.1` means the newest of that series.
+            let series = || module.select(&Constraint::series(asked?)?);
+            Some((module, by_reference().or_else(series).or_else(|| module.select(constraint.as_ref()?))?))
+        };
+        let (module, version, mut warning) = match (candidates.iter().copied().find_map(release), asked) {
+            (Some((module, version)), Some(asked)) if module.is_unversioned() => {
+                (module, version, Some(format!("This is the copy on disk, which may not be release {asked}.")))
+            }
+            (Some((module, version)), _) => (module, version, None),
+            (None, asked) => {
+                let asked = asked.unwrap_or_default();
+                let constraint = constraint.with_context(|| {
+                    format!("`{asked}` is not a release or a constraint; give one such as {} or ~> 1.0", last.newest())
+                })?;
+                let versions = || last.releases().iter().map(|release| release.version);
+                let version =
+                    versions().find(|&version| version <= constraint.first_bound()).or(versions().next_back());
+                let version = version.unwrap_or_default();
+                let warning =
+                    format!("The catalog has no release matching {asked}. This is {version}, which may differ.");
+                (last, version, Some(warning))
+            }
+        };
+
+        let folder = submodule(module, version, folder)?;
+        let contents = module.folder(&folder, version);
+        if matches!(contents, Folder::NotCovered) {
+            let gap = "Its inputs, outputs and resources are not covered, because its files could not be parsed.";
+            warning = Some(warning.map_or(gap.to_owned(), |other| format!("{other} {gap}")));
+        }
+        Ok(Self { module, folder, version, contents, warning })
+    }
+
+    pub fn name(&self) -> String {
+        if self.folder.is_empty() { self.module.name.clone() } else { format!("{}//{}", self.module.name, self.folder) }
+    }
+}
+
+/// The modules that a name may mean, the user's own first, and the folder that it names.
+fn candidates<'a>(catalog: &'a Catalog, name: &str, address: &Address) -> (Vec<&'a Module>, String) {
+    let matching = |is_meant: &dyn Fn(&Module) -> bool| -> Vec<&'a Module> {
+        catalog.modules().map(|module| &**module).filter(|module| is_meant(module)).collect()
+    };
+    let called = |name: &str| {
+        let name = short_name(name).replace([' ', '_'], "-");
+        matching(&|module| module.name.replace('_', "-") == name)
+    };
+    let has_submodule = |module: &Module| module.submodules(module.newest()).contains(&&*format!("modules/{name}"));
+    let (first, rest) = address.package.split_once('/').unwrap_or((&address.package, ""));
+    let readings: [&dyn Fn() -> (Vec<&'a Module>, String); 5] = [
+        &|| (matching(&|module| module.private.is_some() && module.source == name), String::new()),
+        &|| (matching(&|module| module.is_at(address)), address.folder.clone()),
+        &|| (called(&address.package), address.folder.clone()),
+        &|| (if rest.ends_with("/aws") { Vec::new() } else { called(first) }, rest.to_owned()),
+        &|| (Some(matching(&has_submodule)).filter(|found| found.len() == 1).unwrap_or_default(), name.to_owned()),
+    ];
+    readings.into_iter().map(|reading| reading()).find(|(found, _)| !found.is_empty()).unwrap_or_default()
+}
+
+fn submodule(module: &Module, version: Version, folder: String) -> Result<String> {
+    if folder.is_empty() {
+        return Ok(folder);
+    }
+    let folder = if folder.starts_with("modules/") { folder } else { format!("modules/{folder}") };
+    if matches!(module.folder(&folder, version), Folder::Absent) {
+        bail!("{} {} has no {folder}: {}", module.name, module.label(version), module.instead_of(&folder, version));
+    }
+    Ok(folder)
+}
+
+fn unknown(catalog: &Catalog, address: &Address) -> String {
+    let name = address.name();
+    let mut near = nearest(name, catalog.modules().map(|module| &*module.name));
+    let by_words = search::rank(name, Some("modules"), Method::Bm25).into_iter().flat_map(|ranking| ranking.hits);
+    near.extend(by_words.map(|hit| hit.page.id()).filter(|id| !near.contains(id)).collect::<Vec<_>>());
+    near.truncate(SUGGESTIONS);
+    let advice = if near.is_empty() {
+        "search the modules for what you want to build".to_owned()
+    } else {
+        format!("the nearest are {}", near.join(", "))
+    };
+    format!("the catalog has no module `{}`; {advice}", address.package)
+}

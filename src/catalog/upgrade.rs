@@ -1,0 +1,185 @@
+//! `hardpan modules upgrade`: what moving to another release changes for the user's own calls.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use hardpan_iac::hcl::Body;
+use hardpan_iac::{Pos, Sources, Tree};
+use serde::Serialize;
+
+use super::calls::{self, Call};
+use super::checks::type_fault;
+use super::compare::{self, Pair};
+use super::interface::Input;
+use super::lines::View;
+use super::module::Module;
+use super::version::{Constraint, Version};
+use super::{built_in, extract};
+
+pub struct Request {
+    pub path: PathBuf,
+    /// A release or a constraint. Without it, each call's newest release.
+    pub to: Option<String>,
+    /// Only the calls with this name, or of the module with this name.
+    pub module: Option<String>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Reply {
+    pub calls: Vec<Upgrade>,
+    /// Calls that could not be compared, and why.
+    pub undetermined: Vec<String>,
+    /// Files that could not be read.
+    pub errors: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Upgrade {
+    pub call: String,
+    pub file: String,
+    pub line: usize,
+    pub source: String,
+    pub from: String,
+    pub to: String,
+    pub changes: Vec<Change>,
+}
+
+#[derive(Serialize)]
+pub struct Change {
+    pub kind: Kind,
+    pub name: String,
+    pub message: String,
+    /// Its likely new name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub renamed_to: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    SubmoduleRemoved,
+    InputRemoved,
+    InputRequired,
+    OutputRemoved,
+    InputRetyped,
+    DefaultChanged,
+    RequirementChanged,
+}
+
+pub fn run(request: &Request) -> Result<Reply> {
+    let to = request.to.as_deref().filter(|to| *to != "latest").unwrap_or_default();
+    let to = Constraint::series(to).or_else(|| Constraint::parse(to));
+    let to = to.context("--to takes a release or a constraint, such as 6.0.0 or '~> 6.0'")?;
+    let path = request.path.canonicalize().with_context(|| format!("cannot read {}", request.path.display()))?;
+    let top = if path.is_file() { path.parent().unwrap_or(&path) } else { &path };
+    let mut tree = Tree::default();
+    tree.allow(top)?;
+    let mut reply = Reply::default();
+    let (files, errors) = if path.is_file() { (tree.list(top)?, Vec::new()) } else { tree.walk(top, true) };
+    reply.errors.extend(errors.iter().map(ToString::to_string));
+
+    let shown = |file: &Path| {
+        let given = if path.is_file() { request.path.parent().unwrap_or(Path::new("")) } else { &request.path };
+        given.join(file.strip_prefix(top).unwrap_or(file)).display().to_string()
+    };
+    let sources = Sources::default();
+    let mut folders: BTreeMap<Option<&Path>, Vec<Body>> = BTreeMap::new();
+    for file in files.iter().filter(|file| extract::is_terraform(&file.to_string_lossy())) {
+        let read = || -> Result<Body> {
+            let source = sources.add(file.clone(), tree.read(file)?)?;
+            Ok(extract::parse(&file.to_string_lossy(), &source.text, source.pos(0))?)
+        };
+        match read() {
+            Ok(body) => folders.entry(file.parent()).or_default().push(body),
+            Err(error) => reply.errors.push(format!("{}: {error}", shown(file))),
+        }
+    }
+    let place = |pos: Pos| sources.locate(pos).filter(|place| path.is_dir() || place.file.path == path);
+    for bodies in folders.values() {
+        for call in calls::find(&bodies.iter().collect::<Vec<_>>()) {
+            let (Some(module), Some(place)) = (built_in(&call.address), place(call.block.span.start)) else { continue };
+            if request.module.as_ref().is_some_and(|name| *name != module.name && name != call.block.label(0)) {
+                continue;
+            }
+            let (name, file, line) = (format!("module.{}", call.block.label(0)), shown(&place.file.path), place.line);
+            match compare_call(module, &call, &to) {
+                Ok((from, to, changes)) => {
+                    let (source, from, to) = (module.source_of(&call.address.folder), from.to_string(), to.to_string());
+                    reply.calls.push(Upgrade { call: name, file, line, source, from, to, changes });
+                }
+                Err(reason) => reply.undetermined.push(format!("{file}:{line}: {name}: {reason}")),
+            }
+        }
+    }
+    Ok(reply)
+}
+
+fn compare_call(module: &Module, call: &Call, to: &Constraint) -> Result<(Version, Version, Vec<Change>)> {
+    let from = call.constraint.as_ref().and_then(|constraint| module.called(&call.address, constraint));
+    let from = from.context("the catalog does not have the release that it calls")?;
+    let to = module.select(to).with_context(|| format!("the catalog has no such release of {}", module.name))?;
+    let folder = &call.address.folder;
+    let old = module.interface(folder, from).with_context(|| format!("the catalog does not cover release {from}"))?;
+    if !folder.is_empty() && !module.submodules(to).contains(&&**folder) {
+        let message = format!("is gone: {}", module.instead_of(folder, to));
+        return Ok((from, to, vec![change(Kind::SubmoduleRemoved, folder, message)]));
+    }
+    let new = module.interface(folder, to).with_context(|| format!("release {to} has no module there to compare"))?;
+    let pair = Pair {
+        old: View { module, version: from, interface: &old },
+        new: View { module, version: to, interface: &new },
+    };
+
+    let gone = |kind, word: &str, name: &str, renamed: Option<&str>| {
+        let history = module.history(to, &module.releases_with(folder, &format!("{word}\t{name}\t")));
+        let history = history.map(|history| format!(": {history}")).unwrap_or_default();
+        let likely = renamed.map(|name| format!("; it is likely `{name}` now")).unwrap_or_default();
+        Change { renamed_to: renamed.map(str::to_owned), ..change(kind, name, format!("is removed{history}{likely}")) }
+    };
+    let mut changes = Vec::new();
+    for argument in call.arguments().filter(|argument| new.input(&argument.name).is_none()) {
+        changes.push(gone(Kind::InputRemoved, "input", &argument.name, pair.renamed_input(&argument.name)));
+    }
+    let reads: BTreeSet<&str> = call.reads.iter().map(|read| read.output).collect();
+    for output in reads.into_iter().filter(|output| new.output(output).is_none()) {
+        changes.push(gone(Kind::OutputRemoved, "output", output, pair.renamed_output(output)));
+    }
+    changes.extend(new.inputs.iter().filter_map(|input| input_change(call, old.input(&input.name), input)));
+    for (name, constraint) in new.requires.iter().filter(|requirement| !old.requires.contains(requirement)) {
+        changes.push(change(Kind::RequirementChanged, name, format!("must now be {constraint}")));
+    }
+    changes.sort_by_key(|change| change.kind);
+    Ok((from, to, changes))
+}
+
+fn change(kind: Kind, name: &str, message: String) -> Change {
+    Change { kind, name: name.to_owned(), message, renamed_to: None }
+}
+
+/// A given input is in use through its value, and an omitted one through its default.
+fn input_change(call: &Call, old: Option<&Input>, new: &Input) -> Option<Change> {
+    const LONGEST_SHOWN: usize = 60;
+    let shown = |text: &str| super::cut(text, LONGEST_SHOWN);
+    let (kind, message) = match (call.block.body.expr(&new.name), old, &new.default) {
+        (Some(value), Some(old), _) if old.kind != new.kind => {
+            let lost = compare::lost_fields(value, &new.declared_type());
+            let effect = match type_fault(value, new) {
+                Some(fault) => format!("; the value no longer fits: {fault}"),
+                None if lost.is_empty() => String::new(),
+                None => format!("; Terraform will silently drop its fields {}", lost.join(", ")),
+            };
+            (Kind::InputRetyped, format!("changes type from {} to {}{effect}", shown(&old.kind), shown(&new.kind)))
+        }
+        (None, _, None) => (Kind::InputRequired, "is now required".to_owned()),
+        (None, Some(Input { default: Some(was), .. }), Some(is)) if was != is && !(is_empty(was) && is_empty(is)) => {
+            (Kind::DefaultChanged, format!("is not set, and its default changes from {} to {}", shown(was), shown(is)))
+        }
+        _ => return None,
+    };
+    Some(change(kind, &new.name, message))
+}
+
+fn is_empty(default: &str) -> bool {
+    ["null", "\"\"", "[]", "{}"].contains(&default)
+}

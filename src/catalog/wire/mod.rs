@@ -1,0 +1,294 @@
+//! Wiring: a table of cases that says where an attribute's value comes from.
+//!
+//! It can name an input, a constant or another resource, and the switches that choose among them. It cannot compute,
+//! so whatever a module builds with templates, arithmetic or most functions is [`Source::Unknown`].
+
+mod switch;
+mod text;
+
+use std::collections::BTreeSet;
+
+use serde_json::Value as Json;
+pub use switch::{Check, Switch};
+pub use text::{as_call, constant_text, is_identifier};
+
+/// The first case whose switch is on gives the value. The last one's always is.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Wire(Vec<(Switch, Source)>);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Source {
+    Constant(Json),
+    Path(Path),
+    /// How many elements something has.
+    Count(Box<Source>),
+    Record(Vec<(String, Wire)>),
+    Gathered(Gathering, Vec<Wire>),
+    Selection(Box<Selection>),
+    /// A field or element that is certain not to exist.
+    Missing,
+    /// Computed from these, in a way that is not recorded.
+    Unknown(Roots),
+}
+
+pub type Roots = BTreeSet<Root>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Path {
+    pub root: Root,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Root {
+    Input(String),
+    /// A resource, data source or module call, by its address.
+    Object(String),
+    /// The element, and its key, for which the resource or block at this depth is repeated.
+    Item(usize),
+    Key(usize),
+    /// The number of a counted instance.
+    Index,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    Key(Source),
+    /// These fields of every element.
+    Each(Vec<String>),
+}
+
+/// How several values make one collection.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Gathering {
+    List,
+    /// Lists, end to end.
+    Joined,
+    /// Maps, of which the later win.
+    Merged,
+    Flattened,
+    Set,
+    WithoutBlanks,
+    /// One string that holds a list, separated by commas.
+    CommaSeparated,
+}
+
+/// The elements of a collection for which a switch is on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Selection {
+    pub of: Source,
+    /// The depth of the [`Root::Item`] that stands for an element.
+    pub depth: usize,
+    pub when: Switch,
+    /// Set when the result is a map.
+    pub key: Option<Source>,
+}
+
+/// What a part of a wire does.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    Value,
+    Ingredient,
+    Switch,
+}
+
+impl From<Source> for Wire {
+    fn from(source: Source) -> Self {
+        Self(vec![(Switch::ON, source)])
+    }
+}
+
+impl Wire {
+    pub fn constant(value: impl Into<Json>) -> Self {
+        Source::Constant(value.into()).into()
+    }
+
+    pub fn cases(&self) -> &[(Switch, Source)] {
+        &self.0
+    }
+
+    /// Its source, if no switch has a say.
+    pub fn only(&self) -> Option<&Source> {
+        if let [(_, source)] = &self.0[..] { Some(source) } else { None }
+    }
+
+    pub fn as_constant(&self) -> Option<&Json> {
+        if let Source::Constant(value) = self.only()? { Some(value) } else { None }
+    }
+
+    pub fn choose(switch: Switch, on: Self, off: Self) -> Self {
+        if switch == Switch::ON || on == off {
+            return on;
+        }
+        if switch == Switch::OFF {
+            return off;
+        }
+        let is_unknown = |wire: &Self| matches!(wire.only(), Some(Source::Unknown(_)));
+        let (on_unknown, off_unknown) = (is_unknown(&on), is_unknown(&off));
+        if on_unknown && off_unknown || matches!(switch, Switch::Unknown(_)) && (on_unknown || off_unknown) {
+            return Source::Unknown(&(&switch.roots() | &on.roots()) | &off.roots()).into();
+        }
+        let guarded = on.0.into_iter().map(|(inner, source)| (Switch::all([switch.clone(), inner]), source));
+        let mut cases: Vec<(Switch, Source)> = Vec::new();
+        for (switch, source) in guarded.chain(off.0).filter(|(switch, _)| *switch != Switch::OFF) {
+            match cases.last_mut() {
+                Some((earlier, _)) if *earlier == Switch::ON => break,
+                Some((earlier, same)) if *same == source => *earlier = Switch::any([earlier.clone(), switch]),
+                _ => cases.push((switch, source)),
+            }
+        }
+        Self(cases)
+    }
+
+    /// Replaces each source by what `change` makes of it.
+    pub fn map(&self, mut change: impl FnMut(&Source) -> Self) -> Self {
+        let add = |rest, (switch, source): &(Switch, Source)| match rest {
+            Some(rest) => Some(Self::choose(switch.clone(), change(source), rest)),
+            None => Some(change(source)),
+        };
+        self.0.iter().rev().fold(None, add).unwrap_or(Source::Missing.into())
+    }
+
+    /// The switch that is on when `check` holds for the chosen source.
+    pub fn test(&self, mut check: impl FnMut(&Source) -> Switch) -> Switch {
+        self.0.iter().rev().fold(Switch::OFF, |rest, (switch, source)| Switch::choose(switch, check(source), rest))
+    }
+
+    /// Visits all that the wire reads, with the steps taken from it.
+    pub fn visit<'a>(&'a self, role: Role, visitor: &mut dyn FnMut(&'a Root, &'a [Step], Role)) {
+        for (switch, source) in &self.0 {
+            switch.visit(visitor);
+            source.visit(role, visitor);
+        }
+    }
+
+    /// The inputs and objects that it reads.
+    pub fn roots(&self) -> Roots {
+        roots_of(|visitor| self.visit(Role::Value, visitor))
+    }
+
+    /// How many sources and checks it is made of.
+    pub fn size(&self) -> usize {
+        self.0.iter().map(|(switch, source)| switch.size() + source.size()).sum()
+    }
+
+    pub fn forgotten(&self) -> Self {
+        Source::Unknown(self.roots()).into()
+    }
+}
+
+impl Source {
+    pub fn root(root: Root) -> Self {
+        Self::Path(Path { root, steps: Vec::new() })
+    }
+
+    pub fn roots(&self) -> Roots {
+        roots_of(|visitor| self.visit(Role::Value, visitor))
+    }
+
+    /// The field or element with this key.
+    pub fn part(&self, key: &Self) -> Wire {
+        let found = |part: Option<Wire>| part.unwrap_or(Self::Missing.into());
+        match (self, key) {
+            (Self::Missing, _) | (_, Self::Missing) => Self::Missing.into(),
+            (Self::Path(path), Self::Constant(_) | Self::Path(_)) => {
+                let mut path = path.clone();
+                let fields = match path.steps.pop() {
+                    Some(Step::Each(fields)) => fields,
+                    last => {
+                        path.steps.extend(last);
+                        Vec::new()
+                    }
+                };
+                path.steps.push(Step::Key(key.clone()));
+                path.steps.extend(fields.into_iter().map(|field| Step::Key(Self::Constant(field.into()))));
+                Self::Path(path).into()
+            }
+            (Self::Constant(whole), Self::Constant(Json::String(key))) => {
+                found(whole.get(key).cloned().map(Wire::constant))
+            }
+            (Self::Constant(whole @ Json::Array(_)), Self::Constant(at)) if let Some(at) = at.as_u64() => {
+                found(whole.get(at as usize).cloned().map(Wire::constant))
+            }
+            (Self::Record(fields), Self::Constant(Json::String(key))) => {
+                found(fields.iter().rfind(|(name, _)| name == key).map(|(_, wire)| wire.clone()))
+            }
+            (Self::Gathered(Gathering::List, items), Self::Constant(at)) if let Some(at) = at.as_u64() => {
+                found(items.get(at as usize).cloned())
+            }
+            (Self::Gathered(Gathering::Joined, lists), Self::Constant(at)) if *at == 0 => {
+                let firsts = lists.iter().rev().map(|list| list.map(|list| list.part(key)));
+                firsts.fold(Self::Missing.into(), |rest, first| Wire::choose(first.test(Switch::given), first, rest))
+            }
+            _ => Self::Unknown(&self.roots() | &key.roots()).into(),
+        }
+    }
+
+    fn size(&self) -> usize {
+        1 + match self {
+            Self::Constant(Json::Array(items)) => items.len() / 8,
+            Self::Constant(Json::Object(fields)) => fields.len() / 2,
+            Self::Constant(_) | Self::Missing | Self::Unknown(_) => 0,
+            Self::Path(path) => path.steps.iter().map(Step::size).sum(),
+            Self::Count(of) => of.size(),
+            Self::Record(fields) => fields.iter().map(|(_, wire)| wire.size()).sum(),
+            Self::Gathered(_, wires) => wires.iter().map(Wire::size).sum(),
+            Self::Selection(selection) => selection.of.size() + selection.when.size(),
+        }
+    }
+
+    fn visit<'a>(&'a self, role: Role, visitor: &mut dyn FnMut(&'a Root, &'a [Step], Role)) {
+        let indirect = role.max(Role::Ingredient);
+        match self {
+            Self::Constant(_) | Self::Missing => {}
+            Self::Path(Path { root, steps }) => {
+                visitor(root, steps, role);
+                for step in steps {
+                    if let Step::Key(key) = step {
+                        key.visit(indirect, visitor);
+                    }
+                }
+            }
+            Self::Count(of) => of.visit(role, visitor),
+            Self::Record(fields) => fields.iter().for_each(|(_, wire)| wire.visit(indirect, visitor)),
+            Self::Gathered(_, wires) => wires.iter().for_each(|wire| wire.visit(role, visitor)),
+            Self::Selection(selection) => {
+                selection.of.visit(role, visitor);
+                selection.when.visit(visitor);
+            }
+            Self::Unknown(roots) => roots.iter().for_each(|root| visitor(root, &[], indirect)),
+        }
+    }
+}
+
+impl Root {
+    /// The resource, data source or call that a reference starts with, and how many steps its address takes.
+    pub fn object(name: &str, steps: &[hardpan_iac::hcl::Step]) -> Option<(Self, usize)> {
+        let taken = if name == "data" { 2 } else { 1 };
+        let mut address = name.to_owned();
+        for step in steps.get(..taken)? {
+            address = address + "." + step.as_key()?;
+        }
+        Some((Self::Object(address), taken))
+    }
+}
+
+impl Step {
+    fn size(&self) -> usize {
+        if let Self::Key(key @ Source::Path(_)) = self { key.size() } else { 0 }
+    }
+
+    pub fn as_name(&self) -> Option<&str> {
+        if let Self::Key(Source::Constant(key)) = self { key.as_str() } else { None }
+    }
+}
+
+fn roots_of<'a>(visit: impl FnOnce(&mut dyn FnMut(&'a Root, &'a [Step], Role))) -> Roots {
+    let mut roots = Roots::new();
+    visit(&mut |root, _, _| {
+        if matches!(root, Root::Input(_) | Root::Object(_)) {
+            roots.insert(root.clone());
+        }
+    });
+    roots
+}

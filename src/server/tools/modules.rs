@@ -1,0 +1,57 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::catalog::{Catalog, list, search, show};
+use crate::config::Config;
+use crate::server::tool::{Call, Tool};
+
+pub struct SearchModules;
+
+impl Tool for SearchModules {
+    const NAME: &str = "search_modules";
+    const DESCRIPTION: &str = "Find a Terraform module for AWS. If confident is false, write plain resources.";
+    type Request = search::Request;
+    type Reply = search::Reply;
+
+    fn call(request: search::Request, call: &Call) -> Result<search::Reply> {
+        let config = workspace(call).map(|folder| Config::find(&folder)).transpose()?.unwrap_or_default();
+        search::run(&catalog(call)?, config.table("modules")?, &request)
+    }
+}
+
+pub struct GetModule;
+
+impl Tool for GetModule {
+    const NAME: &str = "get_module";
+    const DESCRIPTION: &str = "A module's pin, required inputs and gotchas, or chosen sections, for any release. \
+        Read its inputs before writing a call.";
+    type Request = show::Request;
+    type Reply = show::Reply;
+
+    fn call(request: show::Request, call: &Call) -> Result<show::Reply> {
+        show::run(&catalog(call)?, &request, call.reply_bytes())
+    }
+}
+
+pub struct ModulesList;
+
+impl Tool for ModulesList {
+    const NAME: &str = "modules_list";
+    const DESCRIPTION: &str = "List the catalog's modules.";
+    type Request = list::Request;
+    type Reply = list::Reply;
+
+    fn call(request: list::Request, call: &Call) -> Result<list::Reply> {
+        Ok(list::run(&catalog(call)?, &request, call.reply_bytes()))
+    }
+}
+
+/// The working directory or the first root, if the server may read paths at all.
+fn workspace(call: &Call) -> Option<PathBuf> {
+    call.roots.admit(Path::new(".")).ok().map(|admitted| admitted.path)
+}
+
+fn catalog(call: &Call) -> Result<Catalog> {
+    Catalog::open(&call.modules, workspace(call).as_deref())
+}

@@ -119,7 +119,8 @@ impl Frame<'_> {
         let each = |(at, (key, value)): (usize, (Value, Value))| {
             let (name, suffix) = match key.to_text() {
                 Some(name) if !key.origin.sensitive => {
-                    (name.clone(), format_smolstr!("[{}]", serde_json::Value::from(name.as_str())))
+                    let quoted = serde_json::Value::from(name.as_str()).to_string();
+                    (name, format_smolstr!("[{}]", quoted.replace("${", "$${").replace("%{", "%%{")))
                 }
                 _ if assumed => ("*".into(), "[*]".into()),
                 name => (name.unwrap_or_else(|| format_smolstr!("*{at}")), format_smolstr!("[*{at}]")),

@@ -14,7 +14,7 @@ fn dpkg_status_is_read_however_it_was_saved() {
     lab.write("image/etc/os-release", "ID=debian\nVERSION_ID='12'\n");
     let windows = format!("\u{feff}{}", STATUS.replace('\n', "\r\n"));
     let utf16: Vec<_> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for status in [STATUS.as_bytes(), windows.as_bytes(), &utf16] {
+    for status in [STATUS.as_bytes(), windows.as_bytes(), STATUS.replace('\n', "\r").as_bytes(), &utf16] {
         lab.write("image/var/lib/dpkg/status", status);
         let package = json!({ "name": "bsdutils", "version": "1:2.38.1-5+b1", "arch": "amd64", "source": "util-linux", "source_version": "2.38.1-5" });
         assert_eq!(lab.json(&["host", "inventory", "--rootfs", "image"])["packages"], json!([package]));

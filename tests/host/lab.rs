@@ -43,7 +43,7 @@ impl Lab {
     pub fn run(&self, args: &[&str]) -> (i32, Value) {
         let output = self.command(args).args(["--format", "json"]).output().unwrap();
         let reply = serde_json::from_slice(&output.stdout);
-        (output.status.code().unwrap(), reply.expect(&String::from_utf8_lossy(&output.stderr)))
+        (output.status.code().unwrap(), reply.unwrap_or_else(|_| panic!("{output:?}")))
     }
 
     pub fn json(&self, args: &[&str]) -> Value {

@@ -37,7 +37,8 @@ pub fn read(mut text: impl BufRead, path: &Path, staging: &mut Staging, report: 
     let stated = first.split_once("score_date:").and_then(|(_, date)| super::day(date));
     let date = stated.or_else(|| super::day(&path.file_name()?.to_string_lossy()));
     let header = if first.trim_start_matches('"').starts_with('#') { "" } else { &first };
-    let mut rows = csv::ReaderBuilder::new().trim(csv::Trim::All).from_reader(header.as_bytes().chain(text));
+    let mut rows =
+        csv::ReaderBuilder::new().flexible(true).trim(csv::Trim::All).from_reader(header.as_bytes().chain(text));
     let headers = rows.headers()?.clone();
     let column = |name: &str| headers.iter().position(|header| header.eq_ignore_ascii_case(name));
     let (cve, score) = column("cve").zip(column("epss")).context("EPSS scores need the columns `cve` and `epss`")?;
@@ -51,6 +52,7 @@ pub fn read(mut text: impl BufRead, path: &Path, staging: &mut Staging, report: 
             continue;
         }
         count += 1;
+        ensure!(row.len() == headers.len(), "row {count} has {} columns, not {}", row.len(), headers.len());
         let id = row[cve].to_ascii_uppercase();
         ensure!(super::cve_in(&id).is_some(), "row {count}: `{id}` is not a CVE ID");
         let fraction = |column: usize| {

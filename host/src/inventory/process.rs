@@ -26,12 +26,13 @@ impl Output {
     }
 }
 
+/// Reads text with any line endings, and gives it `\n`.
 pub fn read_text(file: impl Read) -> Result<String> {
     let mut bytes = vec![];
     let limit = TEXT_LIMIT_MIB << 20;
     crate::decoded(file).take(limit + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= limit, "it is larger than {TEXT_LIMIT_MIB} MiB");
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 pub fn run(command: &mut Command, timeout: Duration) -> Result<Output> {

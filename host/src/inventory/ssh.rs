@@ -121,9 +121,8 @@ pub fn read(ssh: &Ssh, connection: &Connection) -> Result<Inventory> {
 }
 
 fn parse(destination: &str, output: &Output) -> Result<Inventory> {
-    let text = output.stdout.replace("\r\n", "\n");
     let section = |name: &str| {
-        let (_, rest) = text.split_once(&format!("\n{MARK}{name}\n"))?;
+        let (_, rest) = output.stdout.split_once(&format!("\n{MARK}{name}\n"))?;
         rest.split(&format!("\n{MARK}")).next()
     };
     if output.stderr.contains("HOST IDENTIFICATION HAS CHANGED") {

@@ -225,7 +225,10 @@ def check_hcl(examples: Sequence[Example]) -> list[str]:
             write_module_calls(root, modules)
             errors = list(tofu_errors(root, command))
             problems.extend(modules[name].problem(text) if name in modules else text for name, text in errors)
-            return any([modules.pop(name, None) for name, _ in errors])
+            invalid = modules.keys() & {name for name, _ in errors}
+            for name in invalid:
+                del modules[name]
+            return bool(invalid)
 
         # A module that does not load would hide every other's errors, so those are left out first.
         while drop_invalid("get"):

@@ -1,13 +1,14 @@
 //! The module calls in one folder of the user's code, and what the code uses of each.
 
+use std::path::Path;
+
 use hardpan_iac::hcl::{Attribute, Block, Body, Expr, ExprKind, Step};
+use hardpan_iac::terraform::{Module, local_source};
 use hardpan_iac::{Span, eval};
 
 use super::address::Address;
 
 const META_ARGUMENTS: [&str; 6] = ["source", "version", "count", "for_each", "providers", "depends_on"];
-/// Their references are addresses of resources, not of outputs.
-const ADDRESSING_BLOCKS: [&str; 3] = ["moved", "import", "removed"];
 
 pub struct Call<'a> {
     pub block: &'a Block,
@@ -36,28 +37,39 @@ impl<'a> Call<'a> {
     }
 }
 
-/// The calls to modules that are not local. A call that an override file amends is left out.
-pub fn find<'a>(files: &[&'a Body]) -> Vec<Call<'a>> {
-    let blocks: Vec<&Block> = files.iter().flat_map(|file| file.blocks_of("module")).collect();
-    let call = |&block: &&'a Block| {
-        let source = block.body.expr("source")?.as_str().filter(|source| !source.starts_with(['.', '/']))?;
-        let constant = |version| Some(eval::constant(version).ok()?.to_text()?.to_string());
-        let constraint = block.body.expr("version").map_or(Some(String::new()), constant);
-        let is_alone = blocks.iter().filter(|other| other.labels == block.labels).count() == 1;
-        is_alone.then(|| Call { block, address: Address::parse(source), constraint, reads: Vec::new() })
-    };
-    let mut calls: Vec<Call> = blocks.iter().filter_map(call).collect();
+/// The calls to modules that are not local.
+pub fn find(module: &Module) -> Vec<Call<'_>> {
+    let mut calls: Vec<Call> = module.calls.iter().filter_map(|(_, block)| call(block)).collect();
     if !calls.is_empty() {
-        let blocks = files.iter().flat_map(|file| &file.blocks);
-        let blocks = blocks.filter(|block| !ADDRESSING_BLOCKS.contains(&block.kind.as_str()));
-        blocks.for_each(|block| note_reads(&block.body, &mut calls));
+        let blocks = [&module.resources, &module.calls, &module.outputs, &module.providers];
+        blocks.iter().flat_map(|all| all.iter()).for_each(|(_, block)| note_reads_in(&block.body, &mut calls));
+        module.locals.iter().for_each(|(_, local)| note_reads(&local.value, &mut calls));
+        calls.iter_mut().for_each(|call| call.reads.sort_by_key(|read| read.span.start));
+    }
+    // Of two calls with one name, it is not known which a reference means.
+    for call in &mut calls {
+        if module.calls.iter().filter(|(name, _)| *name == call.block.label(0)).count() > 1 {
+            call.reads.clear();
+        }
     }
     calls
 }
 
-fn note_reads<'a>(body: &'a Body, calls: &mut [Call<'a>]) {
+fn call(block: &Block) -> Option<Call<'_>> {
+    let source = block.body.expr("source")?.as_str().filter(|source| local_source(Path::new(""), source).is_none())?;
+    let constant = |version| Some(eval::constant(version).ok()?.to_text()?.to_string());
+    let constraint = block.body.expr("version").map_or(Some(String::new()), constant);
+    Some(Call { block, address: Address::parse(source), constraint, reads: Vec::new() })
+}
+
+fn note_reads_in<'a>(body: &'a Body, calls: &mut [Call<'a>]) {
     let attributes = body.attributes.iter().filter(|attribute| attribute.name != "depends_on");
-    let mut pending: Vec<(&Expr, bool)> = attributes.rev().map(|attribute| (&attribute.value, false)).collect();
+    attributes.for_each(|attribute| note_reads(&attribute.value, calls));
+    body.blocks.iter().for_each(|block| note_reads_in(&block.body, calls));
+}
+
+fn note_reads<'a>(expr: &'a Expr, calls: &mut [Call<'a>]) {
+    let mut pending = vec![(expr, false)];
     while let Some((expr, is_guarded)) = pending.pop() {
         if let ExprKind::Reference(root, steps) = &expr.kind
             && let ("module", [name, steps @ ..]) = (root.as_str(), &steps[..])
@@ -70,7 +82,6 @@ fn note_reads<'a>(body: &'a Body, calls: &mut [Call<'a>]) {
         let hides = matches!(&expr.kind, ExprKind::For(each) if each.value_name == "module");
         pending.extend(expr.children().into_iter().rev().filter(|_| !hides).map(|inner| (inner, is_guarded || guards)));
     }
-    body.blocks.iter().for_each(|block| note_reads(&block.body, calls));
 }
 
 fn output_in<'a>(steps: &'a [Step], call: &Block) -> Option<&'a str> {

@@ -1,12 +1,17 @@
 //! Checks the user's module calls against the release that each one selects.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use hardpan_iac::eval::{self, Dialect, Evaluator, Scope};
-use hardpan_iac::hcl::{Body, Expr, ExprKind, Step};
+use hardpan_iac::hcl::{Expr, ExprKind, Step};
+use hardpan_iac::terraform::{self, Loader};
 use hardpan_iac::{Cause, Pos, Span, Value};
 
 use super::address::Address;
 use super::calls::{self, Call};
 use super::compare::Pair;
+use super::installed::{self, Installed};
 use super::interface::{Input, Interface};
 use super::lines::View;
 use super::module::{Folder, Module};
@@ -23,7 +28,7 @@ pub struct Fault {
     pub block: Span,
     pub at: Pos,
     pub message: String,
-    /// False when the catalog lacks the release, and the message says so.
+    /// False when the catalog lacks the release, and the message names what is not known.
     pub is_certain: bool,
 }
 
@@ -33,60 +38,90 @@ const UNKNOWN_OUTPUT: &str = "module-unknown-output";
 const WRONG_TYPE: &str = "module-input-wrong-type";
 const UNKNOWN_SUBMODULE: &str = "module-unknown-submodule";
 
-/// Checks the calls in the files of one folder. `installed` gives the files of a call's source, if that is on disk.
-pub fn check_calls<'a>(
-    catalog: &Catalog,
-    files: &[&Body],
-    installed: impl Fn(&str) -> Option<Vec<&'a Body>>,
-) -> Vec<Fault> {
-    let mut faults = Vec::new();
-    for call in calls::find(files) {
-        let mut report = |rule, at, message, is_certain| {
-            let (call, block) = (call.block.label(0).to_owned(), call.block.span);
-            faults.push(Fault { rule, call, block, at, message, is_certain });
-        };
-        let (at, folder) = (call.block.span.start, &*call.address.folder);
-        let known = catalog.module_for(&call.address);
-        let release = known.as_ref().zip(call.constraint.as_ref());
-        let release = release.and_then(|((module, _), constraint)| module.called(&call.address, constraint));
-        let subject = match (installed(call.block.label(0)), &known, release) {
-            (Some(files), ..) => {
-                let facts = extract::declarations(&files);
-                let interface = Interface::read(&facts.iter().map(String::as_str).collect::<Vec<_>>());
-                let release =
-                    known.as_ref().zip(release).map(|((module, folder), version)| (*module, *folder, version));
-                Subject { name: "The installed module".to_owned(), interface: interface.into(), release, caveat: None }
-            }
-            (None, Some((module, folder)), Some(version)) => match module.folder(folder, version) {
-                Folder::Read(interface) => Subject::of(module, folder, version, interface, call.constraint.as_deref()),
-                Folder::Absent if extract::is_module_folder(folder) => {
-                    let what = if folder.is_empty() { "module at its root" } else { folder };
-                    let instead = module.instead_of(folder, version);
-                    report(
-                        UNKNOWN_SUBMODULE,
-                        at,
-                        format!("{} has no {what}: {instead}", module.title("", version)),
-                        true,
-                    );
-                    continue;
-                }
-                _ => {
-                    let reason = format!("the catalog does not cover {}", module.title(folder, version));
-                    report(UNKNOWN_INPUT, at, reason, false);
-                    continue;
-                }
-            },
-            (None, Some((module, _)), None) => {
-                let (source, newest) = (module.source_of(folder), module.newest());
-                let reason = format!("the catalog lacks this call's release of {source}; its newest is {newest}");
-                report(UNKNOWN_INPUT, at, reason, false);
+/// Checks the calls in root modules, and in the local modules that they call.
+pub fn check_calls(catalog: &Catalog, loader: &Loader, roots: &[Arc<terraform::Module>]) -> Vec<Fault> {
+    let (mut faults, mut seen) = (Vec::new(), BTreeSet::new());
+    for root in roots.iter().filter(|root| root.calls.iter().len() > 0) {
+        let installed = installed::read(loader.tree, &root.dir);
+        let mut pending = vec![Arc::clone(root)];
+        while let Some(folder) = pending.pop() {
+            if !seen.insert(folder.dir.clone()) {
                 continue;
             }
-            (None, None, _) => continue,
-        };
-        subject.check(&call, &mut |rule, at, message| report(rule, at, message, true));
+            pending.extend(folder.local_calls().filter(|dir| loader.tree.is_dir(dir)).map(|dir| loader.load(&dir)));
+            for call in calls::find(&folder) {
+                let mut report = |rule, at, message, is_certain| {
+                    let (call, block) = (call.block.label(0).to_owned(), call.block.span);
+                    faults.push(Fault { rule, call, block, at, message, is_certain });
+                };
+                let on_disk = installed.iter().find(|installed| is_for(installed, &call));
+                match on_disk.map_or_else(|| from_catalog(catalog, &call), |copy| from_disk(loader, copy)) {
+                    Ok(subject) => subject.check(&call, &mut |rule, at, message| report(rule, at, message, true)),
+                    Err(Unchecked::NoSuchFolder(message)) => {
+                        report(UNKNOWN_SUBMODULE, call.block.span.start, message, true)
+                    }
+                    Err(Unchecked::NotCovered(message)) => report(UNKNOWN_INPUT, call.block.span.start, message, false),
+                    Err(Unchecked::Stranger) => {}
+                }
+            }
+        }
     }
     faults
+}
+
+/// Why a call's inputs and outputs were not checked.
+enum Unchecked {
+    /// Nothing is known of the module.
+    Stranger,
+    NotCovered(String),
+    NoSuchFolder(String),
+}
+
+/// Whether `terraform init` would keep this copy for the call, rather than download another.
+fn is_for(installed: &Installed, call: &Call) -> bool {
+    let constraint = call.constraint.as_deref().and_then(Constraint::parse);
+    let is_admitted = installed.version.zip(constraint).is_none_or(|(version, constraint)| constraint.admits(version));
+    installed.call == call.block.label(0) && installed.address == call.address && is_admitted
+}
+
+fn from_disk<'a>(loader: &Loader, installed: &'a Installed) -> Result<Subject<'a>, Unchecked> {
+    let module = loader.load(&installed.dir);
+    if module.files.is_empty() || !module.errors.is_empty() {
+        return Err(Unchecked::Stranger);
+    }
+    let facts = extract::declarations(&module);
+    let interface = Arc::new(Interface::read(&facts.iter().map(String::as_str).collect::<Vec<_>>()));
+    let release = super::built_in(&installed.address).zip(installed.version);
+    let release = release.map(|(module, version)| (&**module, &*installed.address.folder, version));
+    let version = installed.version.map(|version| format!(" {version}")).unwrap_or_default();
+    Ok(Subject { name: format!("The installed {}{version}", installed.address.name()), interface, release })
+}
+
+fn from_catalog<'a>(catalog: &'a Catalog, call: &'a Call) -> Result<Subject<'a>, Unchecked> {
+    let (module, folder) = catalog.module_for(&call.address).ok_or(Unchecked::Stranger)?;
+    let newest = module.newest();
+    let Some(version) = call.constraint.as_ref().and_then(|constraint| module.called(&call.address, constraint)) else {
+        let source = module.source_of(folder);
+        return Err(Unchecked::NotCovered(format!(
+            "this call's release of {source}, of which the catalog knows up to {newest}"
+        )));
+    };
+    match module.folder(folder, version) {
+        Folder::Read(interface) => {
+            let mut subject = Subject::of(module, folder, version, interface);
+            let constraint = call.constraint.as_deref().and_then(Constraint::parse).filter(|_| !call.address.is_git);
+            if version == newest && module.private.is_none() && constraint.is_some_and(|c| c.reaches_past(newest)) {
+                subject.name.push_str(", the newest release in the catalog,");
+            }
+            Ok(subject)
+        }
+        Folder::Absent if extract::is_module_folder(folder) => {
+            let what = if folder.is_empty() { "module at its root" } else { folder };
+            let (title, instead) = (module.title("", version), module.instead_of(folder, version));
+            Err(Unchecked::NoSuchFolder(format!("{title} has no {what}: {instead}")))
+        }
+        _ => Err(Unchecked::NotCovered(format!("{}, which the catalog does not cover", module.title(folder, version)))),
+    }
 }
 
 /// For a diagnosis of "Unsupported argument": what the catalog knows of that name, in one line.
@@ -94,7 +129,7 @@ pub fn explain_argument(source: &str, version: Option<&str>, argument: &str) -> 
     let address = Address::parse(source);
     let module = super::built_in(&address)?;
     let release = module.called(&address, version.unwrap_or_default())?;
-    let subject = Subject::of(module, &address.folder, release, module.interface(&address.folder, release)?, None);
+    let subject = Subject::of(module, &address.folder, release, module.interface(&address.folder, release)?);
     Some(match subject.interface.input(argument) {
         Some(_) => format!("{} has the input `{argument}`, so an older release may be installed.", subject.name),
         None => format!("{} has no input {}.", subject.name, subject.lacking("input", argument)),
@@ -104,25 +139,14 @@ pub fn explain_argument(source: &str, version: Option<&str>, argument: &str) -> 
 /// What a call is checked against.
 struct Subject<'a> {
     name: String,
-    interface: std::sync::Arc<Interface>,
+    interface: Arc<Interface>,
     /// The catalog's module, folder and release, which know a name's history.
     release: Option<(&'a Module, &'a str, Version)>,
-    /// Added where a release that the catalog does not know could have the name.
-    caveat: Option<String>,
 }
 
 impl<'a> Subject<'a> {
-    fn of(
-        module: &'a Module,
-        folder: &'a str,
-        version: Version,
-        interface: std::sync::Arc<Interface>,
-        constraint: Option<&str>,
-    ) -> Self {
-        let constraint = constraint.and_then(Constraint::parse).filter(|_| module.private.is_none());
-        let caveat = (version == module.newest() && constraint.is_some_and(|c| c.reaches_past(version)))
-            .then(|| " (the newest release in the catalog)".to_owned());
-        Self { name: module.title(folder, version), interface, release: Some((module, folder, version)), caveat }
+    fn of(module: &'a Module, folder: &'a str, version: Version, interface: Arc<Interface>) -> Self {
+        Self { name: module.title(folder, version), interface, release: Some((module, folder, version)) }
     }
 
     /// Reports each rule once, at its first fault, with all of them in the message.
@@ -139,12 +163,11 @@ impl<'a> Subject<'a> {
         }
         let missing = self.interface.inputs.iter().filter(|input| input.default.is_none() && !call.gives(&input.name));
         let missing = missing.map(|input| (call.block.span.start, format!("`{}`", input.name))).collect();
-        let mut seen = std::collections::BTreeSet::new();
+        let mut seen = BTreeSet::new();
         let reads = call.reads.iter().filter(|read| !read.is_guarded && self.interface.output(read.output).is_none());
         let reads = reads.filter(|read| seen.insert(read.output));
         let outputs = reads.map(|read| (read.span.start, self.lacking("output", read.output))).collect();
 
-        let name = format!("{}{}", self.name, self.caveat.as_deref().unwrap_or_default());
         for (rule, verb, separator, faults) in [
             (UNKNOWN_INPUT, "has no input", ", nor ", unknown),
             (MISSING_INPUT, "requires", ", ", missing),
@@ -153,7 +176,7 @@ impl<'a> Subject<'a> {
         ] {
             if let Some(&(at, _)) = faults.first() {
                 let texts: Vec<String> = faults.into_iter().map(|(_, text)| text).collect();
-                report(rule, at, format!("{name} {verb} {}", texts.join(separator)));
+                report(rule, at, format!("{} {verb} {}", self.name, texts.join(separator)));
             }
         }
     }

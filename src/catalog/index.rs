@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::{Context, Result, bail, ensure};
-use hardpan_iac::hcl::Body;
-use hardpan_iac::{Pos, normalize};
+use hardpan_iac::hcl::{self, Body};
+use hardpan_iac::{Pos, normalize, terraform};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -99,13 +99,13 @@ impl Reader {
     fn folders(&mut self, commit: &str) -> Result<Folders> {
         let entries = self.repository.files(commit)?;
         let mut blobs: BTreeMap<&str, Vec<String>> = BTreeMap::new();
-        for entry in entries.iter().filter(|entry| extract::is_terraform(&entry.path)) {
+        for entry in entries.iter().filter(|entry| terraform::is_source_file(Path::new(&entry.path))) {
             let folder = entry.path.rsplit_once('/').map_or("", |(folder, _)| folder);
             if extract::is_module_folder(folder) {
                 let blob = self.blob(entry, folder, &entries)?;
                 if !self.bodies.contains_key(&blob) {
                     let text = self.repository.read(&blob)?;
-                    let body = text.and_then(|text| extract::parse(&entry.path, &text, Pos::NONE).ok());
+                    let body = text.and_then(|text| parse(&entry.path, &text));
                     self.bodies.insert(blob.clone(), body);
                 }
                 blobs.entry(folder).or_default().push(blob);
@@ -124,7 +124,16 @@ impl Reader {
     fn facts(&mut self, folder: &str, blobs: Vec<String>) -> Rc<BTreeSet<String>> {
         Rc::clone(self.facts.entry((folder.to_owned(), blobs)).or_insert_with_key(|(_, blobs)| {
             let bodies: Option<Vec<&Body>> = blobs.iter().map(|blob| self.bodies.get(blob)?.as_ref()).collect();
-            Rc::new(extract::facts(folder, bodies.as_deref()))
+            let blocks = bodies.map(|bodies| bodies.into_iter().flat_map(|body| body.blocks.clone()).collect());
+            let module = blocks.map(|blocks| terraform::Module::from_body(Body { attributes: Vec::new(), blocks }));
+            Rc::new(extract::facts(folder, module.as_ref()))
         }))
+    }
+}
+
+fn parse(path: &str, text: &str) -> Option<Body> {
+    match path.ends_with(".json") {
+        true => hcl::json::parse(text, Pos::NONE).ok(),
+        false => hcl::parse(text, Pos::NONE).ok().map(|document| document.body),
     }
 }

@@ -1,10 +1,10 @@
 //! One folder of one release: what it takes, gives and creates.
 
 use std::collections::HashMap;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use hardpan_iac::value::Type;
-use hardpan_iac::{Pos, hcl};
+use hardpan_iac::{Pos, hcl, terraform};
 
 use super::store::REQUIRED;
 use super::wire::{Roots, Source, Wire};
@@ -23,6 +23,7 @@ pub struct Interface {
     /// What the wiring says of each input, once somebody has asked.
     pub uses: OnceLock<HashMap<String, Vec<super::lines::Use>>>,
     pub input_lines: OnceLock<Vec<Option<String>>>,
+    pub stand_in: OnceLock<Option<Arc<terraform::Module>>>,
 }
 
 pub struct Input {
@@ -125,6 +126,12 @@ impl Interface {
 impl Input {
     pub fn declared_type(&self) -> Type {
         hcl::parse_expression(&self.kind, Pos::NONE).map(|kind| Type::from_expr(&kind)).unwrap_or_default()
+    }
+}
+
+impl Repeat {
+    pub fn wire(&self) -> Option<&Wire> {
+        if let Self::Count(wire) | Self::Each(wire) = self { Some(wire) } else { None }
     }
 }
 

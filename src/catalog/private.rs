@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, ensure};
-use hardpan_iac::hcl::{Body, Expr};
-use hardpan_iac::{Pos, Tree, normalize};
-use serde::Deserialize;
+use hardpan_iac::terraform::{self, Loader};
+use hardpan_iac::{Sources, Tree};
 
-use super::address::{Address, short_name};
+use super::address::short_name;
 use super::extract;
+use super::installed::{self, Installed};
 use super::module::Module;
 use super::store::{self, Release};
 use super::version::Version;
@@ -25,8 +25,7 @@ pub struct Private {
     pub is_installed: bool,
     tree: Tree,
     root: PathBuf,
-    /// None for a folder with a file that cannot be read.
-    folders: OnceLock<BTreeMap<String, Option<Vec<Body>>>>,
+    folders: OnceLock<BTreeMap<String, Arc<terraform::Module>>>,
 }
 
 /// The folder if it is a module, or else the topmost modules below it.
@@ -49,36 +48,18 @@ pub fn under(folder: &Path) -> Result<Vec<Module>> {
     Ok(modules)
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Manifest {
-    modules: Vec<Installed>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Installed {
-    source: String,
-    version: Option<String>,
-    dir: PathBuf,
-}
-
 /// What `terraform init` downloaded, except releases that are built in.
 pub fn installed(workspace: &Path) -> Vec<Module> {
     let mut tree = Tree::default();
     let Ok(workspace) = tree.allow(workspace).and_then(|()| workspace.canonicalize()) else { return Vec::new() };
-    let manifest = tree.read(&workspace.join(".terraform/modules/modules.json")).unwrap_or_default();
     let mut seen = BTreeSet::new();
-    let module = |Installed { source, version, dir }| {
-        let address = Address::parse(&source);
-        let version = version.or(address.reference.clone()).as_deref().and_then(Version::parse);
+    let module = |Installed { address, version, dir, .. }| {
         let built_in = super::built_in(&address).zip(version);
-        let is_known = built_in.is_some_and(|(module, version)| module.releases().iter().any(|r| r.version == version));
-        if source.is_empty() || source.starts_with('.') || is_known {
+        if built_in.is_some_and(|(module, version)| module.releases().iter().any(|release| release.version == version))
+        {
             return None;
         }
         // A package's root is listed once for all its submodules; elsewhere in a package, a folder is a module itself.
-        let dir = normalize(&workspace.join(dir));
         let is_submodule = !address.is_git && extract::is_module_folder(&address.folder);
         let (root, name, folder) = match address.folder.rsplit('/').next() {
             Some(last) if !last.is_empty() && !is_submodule => (&*dir, last, format!("//{}", address.folder)),
@@ -91,12 +72,11 @@ pub fn installed(workspace: &Path) -> Vec<Module> {
         let private = Private::new(&tree, root, version, true);
         seen.insert((source.clone(), version)).then(|| Module::new(name, &source, Some(private)))
     };
-    let listed = serde_json::from_str(&manifest).map_or(Vec::new(), |manifest: Manifest| manifest.modules);
-    listed.into_iter().filter_map(module).collect()
+    installed::read(&tree, &workspace).into_iter().filter_map(module).collect()
 }
 
 fn terraform_folders(files: &[PathBuf]) -> impl Iterator<Item = &Path> {
-    files.iter().filter(|file| extract::is_terraform(&file.to_string_lossy())).filter_map(|file| file.parent())
+    files.iter().filter(|file| terraform::is_source_file(file)).filter_map(|file| file.parent())
 }
 
 fn slashed(path: &Path) -> String {
@@ -114,24 +94,18 @@ impl Private {
         Self { version, is_installed, tree: tree.clone(), root: root.to_owned(), folders: OnceLock::new() }
     }
 
-    fn folders(&self) -> &BTreeMap<String, Option<Vec<Body>>> {
+    fn folders(&self) -> &BTreeMap<String, Arc<terraform::Module>> {
         self.folders.get_or_init(|| {
             let (below, _) = self.tree.walk(&self.root.join("modules"), false);
+            let sources = Sources::default();
+            let loader = Loader::new(&self.tree, &sources);
             let read = |dir: &Path| {
-                let name = slashed(dir.strip_prefix(&self.root).ok()?);
-                let mut files = self.tree.list(dir).ok().filter(|_| extract::is_module_folder(&name))?;
-                files.retain(|file| extract::is_terraform(&file.to_string_lossy()));
-                let body = |file: &PathBuf| {
-                    extract::parse(&file.to_string_lossy(), &self.tree.read(file).ok()?, Pos::NONE).ok()
-                };
-                (!files.is_empty()).then(|| (name, files.iter().map(body).collect()))
+                let name =
+                    Some(slashed(dir.strip_prefix(&self.root).ok()?)).filter(|name| extract::is_module_folder(name))?;
+                Some((name, loader.load(dir)))
+                    .filter(|(_, module)| !module.files.is_empty() || !module.errors.is_empty())
             };
-            terraform_folders(&below)
-                .chain([&*self.root])
-                .collect::<BTreeSet<_>>()
-                .into_iter()
-                .filter_map(read)
-                .collect()
+            terraform_folders(&below).chain([&*self.root]).filter_map(read).collect()
         })
     }
 
@@ -141,18 +115,17 @@ impl Private {
 
     /// In the stored format.
     pub fn facts(&self) -> String {
-        let facts = |(name, bodies): (&String, &Option<Vec<Body>>)| {
-            let bodies = bodies.as_ref().map(|bodies| bodies.iter().collect::<Vec<_>>());
-            (name.clone(), Rc::new(extract::facts(name, bodies.as_deref())))
+        let facts = |(name, module): (&String, &Arc<terraform::Module>)| {
+            (name.clone(), Rc::new(extract::facts(name, module.errors.is_empty().then_some(module))))
         };
         store::write(&[(self.release(), self.folders().iter().map(facts).collect())])
     }
 
     /// The module's own description of an `input` or `output`.
     pub fn description(&self, folder: &str, kind: &str, name: &str) -> Option<String> {
-        let kind = if kind == "input" { "variable" } else { kind };
-        let mut blocks = self.folders().get(folder)?.iter().flatten().flat_map(|body| body.blocks_of(kind));
-        let text = blocks.find(|block| block.label(0) == name)?.body.expr("description").and_then(Expr::as_str)?;
+        let module = self.folders().get(folder)?;
+        let block = if kind == "input" { &module.variables.get(name)?.block } else { module.outputs.get(name)? };
+        let text = block.body.expr("description")?.as_str()?;
         Some(brief(text, DESCRIPTION_BYTES)).filter(|line| !line.is_empty())
     }
 

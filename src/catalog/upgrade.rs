@@ -1,13 +1,14 @@
 //! `hardpan modules upgrade`: what moving to another release changes for the user's own calls.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use hardpan_iac::hcl::Body;
+use hardpan_iac::terraform::{Loader, is_source_file};
 use hardpan_iac::{Pos, Sources, Tree};
 use serde::Serialize;
 
+use super::built_in;
 use super::calls::{self, Call};
 use super::checks::type_fault;
 use super::compare::{self, Pair};
@@ -15,7 +16,6 @@ use super::interface::Input;
 use super::lines::View;
 use super::module::Module;
 use super::version::{Constraint, Version};
-use super::{built_in, extract};
 
 pub struct Request {
     pub path: PathBuf,
@@ -84,20 +84,13 @@ pub fn run(request: &Request) -> Result<Reply> {
         given.join(file.strip_prefix(top).unwrap_or(file)).display().to_string()
     };
     let sources = Sources::default();
-    let mut folders: BTreeMap<Option<&Path>, Vec<Body>> = BTreeMap::new();
-    for file in files.iter().filter(|file| extract::is_terraform(&file.to_string_lossy())) {
-        let read = || -> Result<Body> {
-            let source = sources.add(file.clone(), tree.read(file)?)?;
-            Ok(extract::parse(&file.to_string_lossy(), &source.text, source.pos(0))?)
-        };
-        match read() {
-            Ok(body) => folders.entry(file.parent()).or_default().push(body),
-            Err(error) => reply.errors.push(format!("{}: {error}", shown(file))),
-        }
-    }
+    let loader = Loader::new(&tree, &sources);
+    let dirs = files.iter().filter(|file| is_source_file(file)).filter_map(|file| file.parent());
+    let folders: Vec<_> = dirs.collect::<BTreeSet<_>>().into_iter().map(|dir| loader.load(dir)).collect();
+    reply.errors.extend(loader.errors().iter().map(|error| format!("{}: {}", shown(&error.path), error.message)));
     let place = |pos: Pos| sources.locate(pos).filter(|place| path.is_dir() || place.file.path == path);
-    for bodies in folders.values() {
-        for call in calls::find(&bodies.iter().collect::<Vec<_>>()) {
+    for folder in &folders {
+        for call in calls::find(folder) {
             let (Some(module), Some(place)) = (built_in(&call.address), place(call.block.span.start)) else { continue };
             if request.module.as_ref().is_some_and(|name| *name != module.name && name != call.block.label(0)) {
                 continue;

@@ -6,9 +6,10 @@ mod trace;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use hardpan_iac::hcl::{self, Block, Body, Expr, ExprKind, SyntaxError};
+use hardpan_iac::hcl::{Block, Body, Expr, ExprKind};
+use hardpan_iac::terraform::{Module, Variable};
 use hardpan_iac::value::{Field, Type, json};
-use hardpan_iac::{Pos, Value, eval, normalize};
+use hardpan_iac::{Value, eval, normalize};
 use trace::{Names, Tracer};
 
 use super::store::{NOT_COVERED, REQUIRED, WITHHELD};
@@ -21,11 +22,6 @@ const META_BLOCKS: [&str; 2] = ["provisioner", "connection"];
 /// Blocks nested deeper than this are recorded as one unknown attribute.
 const DEEPEST_BLOCK: usize = 6;
 
-pub fn is_terraform(path: &str) -> bool {
-    let is_hidden = path.rsplit(['/', '\\']).next().is_some_and(|name| name.starts_with('.'));
-    !is_hidden && [".tf", ".tf.json", ".tofu"].iter().any(|ending| path.ends_with(ending))
-}
-
 /// The root, or a submodule.
 pub fn is_module_folder(folder: &str) -> bool {
     folder.is_empty() || folder.starts_with("modules/") && !is_aside(folder)
@@ -36,41 +32,34 @@ pub fn is_aside(folder: &str) -> bool {
     folder.split('/').any(|name| ["example", "examples", "test", "tests"].contains(&name) || name.starts_with('.'))
 }
 
-pub fn parse(path: &str, text: &str, start: Pos) -> Result<Body, SyntaxError> {
-    if path.ends_with(".json") { hcl::json::parse(text, start) } else { Ok(hcl::parse(text, start)?.body) }
-}
-
 /// The facts that a call is checked against: inputs, and the names of outputs.
-pub fn declarations(files: &[&Body]) -> BTreeSet<String> {
-    let inputs = files.iter().flat_map(|file| file.blocks_of("variable")).map(input);
-    let outputs = files.iter().flat_map(|file| file.blocks_of("output"));
-    inputs.chain(outputs.map(|block| format!("output\t{}\tfrom()", block.label(0)))).collect()
+pub fn declarations(module: &Module) -> BTreeSet<String> {
+    let outputs = module.outputs.iter().map(|(name, _)| format!("output\t{name}\tfrom()"));
+    module.variables.iter().map(|(_, variable)| input(variable)).chain(outputs).collect()
 }
 
-/// The facts of the files in `folder`, if all could be read, each as a stored line without its releases.
-pub fn facts(folder: &str, files: Option<&[&Body]>) -> BTreeSet<String> {
-    let Some(files) = files else { return [NOT_COVERED.to_owned()].into() };
-    let blocks = |kind| files.iter().flat_map(move |file| file.blocks_of(kind));
-    let locals = blocks("locals").flat_map(|block| &block.body.attributes);
-    let mut tracer = Tracer::new(locals.map(|local| (local.name.as_str(), &local.value)).collect());
+/// The facts of the module in `folder`, if all its files could be read, each as a stored line without its releases.
+pub fn facts(folder: &str, module: Option<&Module>) -> BTreeSet<String> {
+    let Some(module) = module else { return [NOT_COVERED.to_owned()].into() };
+    let mut tracer = Tracer::new(module.locals.iter().map(|(name, local)| (name.as_str(), &local.value)).collect());
     let mut facts = BTreeSet::from(["folder\tread".to_owned()]);
 
-    facts.extend(blocks("variable").map(input));
-    facts.extend(blocks("terraform").flat_map(|block| requirements(&block.body)));
-    for block in blocks("output") {
+    facts.extend(module.variables.iter().map(|(_, variable)| input(variable)));
+    facts.extend(module.settings.iter().flat_map(|block| requirements(&block.body)));
+    for (name, block) in module.outputs.iter() {
         let wire = block.body.expr("value").map_or(Wire::constant(()), |value| tracer.wire(value));
         let flag = if flag(&block.body, "sensitive") == Some(true) { "\tsensitive" } else { "" };
-        facts.insert(format!("output\t{}\t{wire}{flag}", block.label(0)));
+        facts.insert(format!("output\t{name}\t{wire}{flag}"));
     }
-    for block in blocks("resource").chain(blocks("data")).chain(blocks("module")) {
+    for (_, block) in module.resources.iter().chain(module.calls.iter()).filter(|(_, block)| block.kind != "ephemeral")
+    {
         object(&mut tracer, block, folder, &mut facts);
     }
 
     // A declared object already names its fields.
-    let is_loose = |block: &&Block| !type_text(&declared_type(block)).contains("object(");
-    let has_any = |block: &&Block| type_text(&declared_type(block)).contains("any");
-    let loose: BTreeSet<&str> = blocks("variable").filter(|b| is_loose(b) || has_any(b)).map(|b| b.label(0)).collect();
-    let fields = tracer.fields.iter().filter(|path| loose.contains(&*path[0]) && path.iter().all(|n| is_identifier(n)));
+    let is_loose = |kind: String| !kind.contains("object(") || kind.contains("any");
+    let is_loose = |name: &str| module.variables.get(name).is_some_and(|variable| is_loose(type_text(&variable.kind)));
+    let fields = tracer.fields.iter().filter(|path| path.iter().all(|name| is_identifier(name)) && is_loose(&path[0]));
     facts.extend(fields.map(|path| format!("field\t{}\t{}", path[0], path[1..].join("."))));
     facts
 }
@@ -79,22 +68,18 @@ fn flag(body: &Body, name: &str) -> Option<bool> {
     eval::constant(body.expr(name)?).ok()?.to_bool()
 }
 
-fn declared_type(variable: &Block) -> Type {
-    variable.body.expr("type").map(Type::from_expr).unwrap_or_default()
-}
-
-fn input(block: &Block) -> String {
-    let is_sensitive = flag(&block.body, "sensitive") == Some(true);
-    let default = match block.body.expr("default").map(eval::constant) {
-        Some(Ok(value)) if is_sensitive && value.presence() == Some(true) => WITHHELD.to_owned(),
-        Some(Ok(value)) => default_text(&value),
+fn input(Variable { block, kind, default, sensitive, nullable }: &Variable) -> String {
+    let default = match default {
+        Some(value) if value.is_wholly_known() && !(*sensitive && value.presence() == Some(true)) => {
+            default_text(value)
+        }
         // Before Terraform 0.12, a map's default could be a block.
         None if block.body.blocks_of("default").next().is_none() => REQUIRED.to_owned(),
         _ => WITHHELD.to_owned(),
     };
-    let sensitive = if is_sensitive { "\tsensitive" } else { "" };
-    let not_null = if flag(&block.body, "nullable") == Some(false) { "\tnot-null" } else { "" };
-    format!("input\t{}\t{}\t{default}{sensitive}{not_null}", block.label(0), type_text(&declared_type(block)))
+    let (sensitive, not_null) =
+        (if *sensitive { "\tsensitive" } else { "" }, if *nullable { "" } else { "\tnot-null" });
+    format!("input\t{}\t{}\t{default}{sensitive}{not_null}", block.label(0), type_text(kind))
 }
 
 /// A default of several lines is a document or a program, which is its authors' own.

@@ -172,6 +172,11 @@ impl Wire {
         self.0.iter().map(|(switch, source)| switch.size() + source.size()).sum()
     }
 
+    /// Whether no part of it is unknown.
+    pub fn is_recorded(&self) -> bool {
+        !self.to_string().contains("from(")
+    }
+
     pub fn forgotten(&self) -> Self {
         Source::Unknown(self.roots()).into()
     }

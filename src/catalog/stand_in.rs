@@ -1,0 +1,256 @@
+//! Stands in for a module whose source is absent, with Terraform written from its wiring.
+//!
+//! What the wiring does not record is written as `unknown`, never left out, so no rule finds a fault that the source lacks.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use hardpan_iac::terraform::{self, StandIns};
+use hardpan_iac::{Pos, hcl};
+
+use super::Catalog;
+use super::address::Address;
+use super::interface::{Input, Node, Repeat};
+use super::lines::View;
+use super::store::WITHHELD;
+use super::wire::{Check, Gathering, Path, Root, Selection, Source, Step, Switch, Wire, constant_text};
+
+const UNKNOWN: &str = "unknown";
+
+impl StandIns for Catalog {
+    fn module(&self, source: &str, version: Option<&str>) -> Option<Arc<terraform::Module>> {
+        let address = Address::parse(source);
+        let (module, folder) = self.module_for(&address)?;
+        let version = module.called(&address, version.unwrap_or_default())?;
+        let interface = module.interface(folder, version)?;
+        let build = || {
+            let text = Writer { view: View { module, version, interface: &interface }, selecting: Vec::new() }.module();
+            Some(Arc::new(terraform::Module::from_body(hcl::parse(&text, Pos::NONE).ok()?.body)))
+        };
+        interface.stand_in.get_or_init(build).clone()
+    }
+}
+
+struct Writer<'a> {
+    view: View<'a>,
+    /// The depths of the selections being written, whose elements have names of their own.
+    selecting: Vec<usize>,
+}
+
+/// Where in an object a block lies.
+#[derive(Clone, Copy)]
+struct Level {
+    /// How many repetitions over a collection enclose it.
+    depth: usize,
+    in_dynamic: bool,
+}
+
+impl Writer<'_> {
+    fn module(&mut self) -> String {
+        let interface = self.view.interface;
+        let mut text: String = interface.inputs.iter().map(variable).collect();
+        for object in &interface.objects {
+            self.object(object, &mut text);
+        }
+        for output in &interface.outputs {
+            let (name, value) = (&output.name, self.wire(&output.wire, 0));
+            let _ = writeln!(text, "output {name:?} {{\nvalue = {value}\nsensitive = {}\n}}", output.sensitive);
+        }
+        text
+    }
+
+    /// The `source` and `version` with which a call of the module's own finds its stand-in.
+    fn callee(&self, address: &str) -> Option<String> {
+        let View { module, version, interface } = self.view;
+        let (source, constraint) = interface.calls.get(address)?;
+        let (callee, folder, version) = module.callee(version, source, constraint)?;
+        // Resources inside a call count as certain, so the call must be.
+        let call = interface.objects.iter().find(|object| object.name == address)?;
+        let is_certain =
+            call.repeat.wire().is_none_or(Wire::is_recorded) && callee.interface(&folder, version).is_some();
+        let source = match callee.private {
+            Some(_) => format!("private.invalid/own/{}/any//{folder}", callee.name),
+            None => callee.source_of(&folder),
+        };
+        is_certain.then(|| format!("source = {}\nversion = \"{version}\"\n", constant_text(&source.into())))
+    }
+
+    fn object(&mut self, object: &Node, text: &mut String) {
+        let _ = match object.name.split('.').collect::<Vec<_>>()[..] {
+            ["module", name] if let Some(callee) = self.callee(&object.name) => {
+                write!(text, "module {name:?} {{\n{callee}")
+            }
+            ["data", kind, name] => writeln!(text, "data {kind:?} {name:?} {{"),
+            [kind, name] if kind != "module" => writeln!(text, "resource {kind:?} {name:?} {{"),
+            _ => return,
+        };
+        let depth = usize::from(matches!(object.repeat, Repeat::Each(_)));
+        let _ = match &object.repeat {
+            Repeat::Once => Ok(()),
+            Repeat::Count(wire) => writeln!(text, "count = {}", self.wire(wire, 0)),
+            Repeat::Each(wire) => writeln!(text, "for_each = {}", self.wire(wire, 0)),
+        };
+        self.contents(object, Level { depth, in_dynamic: false }, depth, text);
+    }
+
+    /// Writes a block's contents and its closing brace. `each` is the depth of the object's own element, or 0.
+    fn contents(&mut self, node: &Node, level: Level, each: usize, text: &mut String) {
+        for (name, wire) in &node.attributes {
+            let value = self.wire(wire, each);
+            // A block over an unknown collection is read once, with an unknown key. It may not exist, so nothing in it is sure.
+            let _ = match level.in_dynamic && !starts_at_item(wire, level.depth) {
+                true => writeln!(text, "{name} = item{}.key == \"\\t\" ? {UNKNOWN} : {value}", level.depth),
+                false => writeln!(text, "{name} = {value}"),
+            };
+        }
+        for block in &node.blocks {
+            let Some(wire) = block.repeat.wire() else {
+                let _ = writeln!(text, "{} {{", block.kind());
+                self.contents(block, level, each, text);
+                continue;
+            };
+            // Indexing by its length leaves a known collection as it is, and makes one of several wholly unknown.
+            let collection = format!("[for all in [{}] : [all][0 * length(all)]][0]", self.wire(wire, each));
+            let (kind, depth) = (block.kind(), level.depth + 1);
+            let _ = writeln!(text, "dynamic {kind:?} {{\nfor_each = {collection}\niterator = item{depth}\ncontent {{");
+            self.contents(block, Level { depth, in_dynamic: true }, each, text);
+            text.push_str("}\n");
+        }
+        text.push_str("}\n");
+    }
+
+    fn wire(&mut self, wire: &Wire, each: usize) -> String {
+        let mut text = String::new();
+        for (switch, source) in wire.cases().iter().rev() {
+            let value = self.source(source, each);
+            text = match switch {
+                _ if text.is_empty() => value,
+                _ if *switch == Switch::given(source) && matches!(source, Source::Path(_)) => {
+                    format!("try({value}, {text})")
+                }
+                _ => format!("({} ? {value} : {text})", self.switch(switch, each)),
+            };
+        }
+        text
+    }
+
+    fn source(&mut self, source: &Source, each: usize) -> String {
+        match source {
+            Source::Constant(value) => constant_text(value),
+            Source::Path(path) => self.path(path, each).unwrap_or(UNKNOWN.to_owned()),
+            Source::Count(of) => format!("length({})", self.source(of, each)),
+            Source::Record(fields) => {
+                let field = |(name, wire): &(String, Wire)| {
+                    format!("{} = {}", constant_text(&name.as_str().into()), self.wire(wire, each))
+                };
+                format!("{{ {} }}", fields.iter().map(field).collect::<Vec<_>>().join(", "))
+            }
+            Source::Gathered(how, wires) => {
+                let parts = wires.iter().map(|wire| self.wire(wire, each)).collect::<Vec<_>>().join(", ");
+                match how {
+                    Gathering::List => format!("[{parts}]"),
+                    Gathering::Joined => format!("concat({parts})"),
+                    Gathering::Merged => format!("merge({parts})"),
+                    Gathering::Flattened => format!("flatten({parts})"),
+                    Gathering::Set => format!("toset({parts})"),
+                    Gathering::WithoutBlanks => format!("compact({parts})"),
+                    Gathering::CommaSeparated => format!("split(\",\", {parts})"),
+                }
+            }
+            Source::Selection(selection) => {
+                let Selection { of, depth, when, key } = &**selection;
+                let of = self.source(of, each);
+                self.selecting.push(*depth);
+                let (when, key) = (self.switch(when, each), key.as_ref().map(|key| self.source(key, each)));
+                self.selecting.pop();
+                match key {
+                    Some(key) => format!("{{ for k{depth}, v{depth} in {of} : {key} => v{depth} if {when} }}"),
+                    None => format!("[for k{depth}, v{depth} in {of} : v{depth} if {when}]"),
+                }
+            }
+            Source::Missing | Source::Unknown(_) => UNKNOWN.to_owned(),
+        }
+    }
+
+    fn path(&mut self, Path { root, steps }: &Path, each: usize) -> Option<String> {
+        let iterator = |depth: usize| if depth == each { "each".to_owned() } else { format!("item{depth}") };
+        let mut text = match root {
+            Root::Input(name) => format!("var.{}", self.view.interface.input(name)?.name),
+            Root::Object(address) if address.starts_with("module.") => self.callee(address).map(|_| address.clone())?,
+            Root::Object(address) => address.clone(),
+            Root::Item(depth) if self.selecting.contains(depth) => format!("v{depth}"),
+            Root::Key(depth) if self.selecting.contains(depth) => format!("k{depth}"),
+            Root::Item(depth) => iterator(*depth) + ".value",
+            Root::Key(depth) => iterator(*depth) + ".key",
+            Root::Index => "count.index".to_owned(),
+        };
+        for step in steps {
+            let _ = match step {
+                Step::Key(key) => write!(text, "[{}]", self.source(key, each)),
+                Step::Each(fields) => {
+                    write!(text, "[*]{}", fields.iter().map(|name| format!(".{name}")).collect::<String>())
+                }
+            };
+        }
+        Some(text)
+    }
+
+    fn switch(&mut self, switch: &Switch, each: usize) -> String {
+        let mut joined = |parts: &[Switch], operator, empty: &str| match parts {
+            [] => empty.to_owned(),
+            _ => format!("({})", parts.iter().map(|part| self.switch(part, each)).collect::<Vec<_>>().join(operator)),
+        };
+        match switch {
+            Switch::All(parts) => joined(parts, " && ", "true"),
+            Switch::Any(parts) => joined(parts, " || ", "false"),
+            Switch::Not(inner) => format!("!{}", self.switch(inner, each)),
+            Switch::Unknown(_) => UNKNOWN.to_owned(),
+            Switch::Check(check, sources) => {
+                match (check, &sources.iter().map(|source| self.source(source, each)).collect::<Vec<_>>()[..]) {
+                    (Check::On, [value]) => value.clone(),
+                    (Check::Given, [value]) => format!("can({value})"),
+                    (Check::Filled, [value]) => format!("(length({value}) > 0)"),
+                    (Check::Scalar, [value]) => format!("can(tostring({value}))"),
+                    (Check::Equals, [left, right]) => format!("({left} == {right})"),
+                    (Check::Above, [left, right]) => format!("({left} > {right})"),
+                    (Check::Holds, [list, value]) => format!("contains({list}, {value})"),
+                    _ => UNKNOWN.to_owned(),
+                }
+            }
+        }
+    }
+}
+
+/// Whether the wire is unknown wherever the element at this depth is.
+fn starts_at_item(wire: &Wire, depth: usize) -> bool {
+    let Some((switch, source)) = wire.cases().first() else { return false };
+    let is_item = matches!(source, Source::Path(Path { root: Root::Item(own), .. }) if *own == depth);
+    is_item && (*switch == Switch::ON || *switch == Switch::given(source))
+}
+
+fn variable(Input { name, kind, default, sensitive, nullable, .. }: &Input) -> String {
+    // A default that refers to something cannot be evaluated, which makes it unknown.
+    let default = default.as_deref().map(|text| if text == WITHHELD { UNKNOWN } else { text });
+    let default = default.map(|text| format!("default = {text}\n")).unwrap_or_default();
+    format!("variable {name:?} {{\ntype = {kind}\n{default}sensitive = {sensitive}\nnullable = {nullable}\n}}\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_release_of_every_major_version_has_a_stand_in() {
+        for module in crate::catalog::BUILT_IN.iter() {
+            for series in module.releases().chunk_by(|a, b| a.version.0[0] == b.version.0[0]) {
+                let version = series[0].version;
+                for folder in module.submodules(version).into_iter().take(8).chain([""]) {
+                    let stand_in = Catalog::default().module(&module.source_of(folder), Some(&version.to_string()));
+                    let expected = module.interface(folder, version).map(|interface| interface.inputs.len());
+                    let found = stand_in.map(|stand_in| stand_in.variables.iter().len());
+                    assert_eq!(found, expected, "{} {version}", module.source_of(folder));
+                }
+            }
+        }
+    }
+}

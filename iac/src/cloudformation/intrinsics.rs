@@ -52,7 +52,7 @@ impl<'a> Evaluator<'a> {
             }
             ("Ref", _) => {
                 let target = self.argument(call, scope)?;
-                Some(match target.to_text() {
+                Some(match target.to_text().filter(|_| !target.origin.sensitive) {
                     Some(target) => self.reference(&target, scope),
                     None => Value::derived_unknown(name, &[target]),
                 })
@@ -264,6 +264,24 @@ fn join(separator: &Value, list: &Value) -> Option<Value> {
 }
 
 fn split(separator: &Value, text: &Value) -> Option<Value> {
+    if let (Some(Shape::Text(parts)), Some(mark)) = (text.as_unknown().map(|u| &u.shape), separator.as_str())
+        && !mark.is_empty()
+    {
+        // The known items stay readable. An unknown piece is taken to lie within one item.
+        let mut items = vec![Vec::new()];
+        for part in parts {
+            let Some(known) = part.as_str() else {
+                items.last_mut()?.push(part.clone());
+                continue;
+            };
+            let mut pieces = known.split(mark).map(Value::from);
+            items.last_mut()?.extend(pieces.next());
+            items.extend(pieces.map(|piece| vec![piece]));
+        }
+        if items.len() > 1 {
+            return Some(Value::list(items.into_iter().map(Value::concatenated)).with_origin(Origin::derived([text])));
+        }
+    }
     if text.is_unknown() || separator.is_unknown() {
         return Some(rearranged("Split", separator, text));
     }
@@ -272,7 +290,8 @@ fn split(separator: &Value, text: &Value) -> Option<Value> {
 }
 
 fn get_attribute(argument: &Value) -> Option<Value> {
-    if !argument.is_wholly_known() {
+    // A reference's names appear in reports.
+    if !argument.is_wholly_known() || argument.has_sensitive() {
         return Some(Value::derived_unknown("GetAtt", std::slice::from_ref(argument)));
     }
     let path = argument.to_text().or_else(|| join(&".".into(), argument)?.to_text())?;

@@ -116,9 +116,7 @@ impl<'a> Reader<'a> {
         }
         let kind = definition.get("Type").map(|kind| self.evaluator.value(kind, &member.scope)).transpose()?;
         let Some(kind) = kind.as_ref().and_then(Value::to_text) else {
-            if kind.is_none() {
-                self.evaluator.gap(at, "the resource has no Type", "give it a Type, or check its indentation");
-            }
+            self.evaluator.gap(at, "the resource has no plain Type", "give it one, or check its indentation");
             return Ok(());
         };
         if matches!(kind.as_str(), "AWS::CloudFormation::Stack" | "AWS::Serverless::Application")

@@ -20,7 +20,7 @@ pub use sniff::{BINARY_PLAN_MESSAGE, Kind, STATE_MESSAGE, is_binary_plan, sniff}
 
 use crate::terraform::Loader;
 use crate::value::json::from_json;
-use crate::{Configuration, File, Gap, Language, Origin, ReadError, Resource, Span, Value, limits};
+use crate::{Configuration, File, Gap, Language, Origin, ReadError, Resource, Span, Value};
 use attributes::{Attributes, Part, Written};
 use beside::Blocks;
 use document::{Deferred, Difference, Document, Entry, Module, Outline, json, parse, span_of};
@@ -124,12 +124,6 @@ impl<'a> Instance<'a> {
 
 fn instances<'a>(file: &File, document: &Document<'a>) -> Result<Vec<Instance<'a>>> {
     let parse_all = |entries: &[&'a RawValue]| {
-        if entries.len() > limits::INSTANCES {
-            return Err(ReadError::new(
-                &file.path,
-                format!("the plan passes the limit of {} instances", limits::INSTANCES),
-            ));
-        }
         // Collected in order first, so that the error is always the earliest.
         entries
             .par_iter()

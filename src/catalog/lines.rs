@@ -1,5 +1,6 @@
 //! The line that explains an input or an output: a written one, or else what the wiring says.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
@@ -15,13 +16,17 @@ const MOST_NAMED: usize = 3;
 /// How far calls are followed, which also ends a module that calls itself.
 const DEEPEST: usize = 5;
 
-/// By a module's name, a registry namespace or `*`; then by `input` or `output`; then by name.
-static WRITTEN: LazyLock<HashMap<[&str; 3], &str>> = LazyLock::new(|| {
-    let entry = |line: &'static str| {
-        let mut fields = line.split('\t');
-        Some(([fields.next()?, fields.next()?, fields.next()?], fields.next()?))
-    };
-    embedded("lines.tsv").lines().filter_map(entry).collect()
+/// Names, or patterns with one `*`, and their lines; by scope and by `input` or `output`.
+type Written = HashMap<[&'static str; 2], Vec<(&'static str, &'static str)>>;
+
+static WRITTEN: LazyLock<Written> = LazyLock::new(|| {
+    let mut written = Written::new();
+    for line in embedded("lines.tsv").lines() {
+        if let [scope, kind, name, line] = line.split('\t').collect::<Vec<_>>()[..] {
+            written.entry([scope, kind]).or_default().push((name, line));
+        }
+    }
+    written
 });
 
 /// One folder of one release of a module.
@@ -65,12 +70,15 @@ impl View<'_> {
     }
 
     fn line(&self, folder: &str, kind: &str, name: &str, wiring: impl FnOnce() -> Option<String>) -> Option<String> {
-        let written = |scope: &str| WRITTEN.get(&[scope, kind, name]).map(|line| (*line).to_owned());
-        let own = match &self.module.private {
+        let module = self.module;
+        let own = match &module.private {
             Some(private) => private.description(folder, kind, name),
-            None => written(&self.module.name).or_else(|| written(self.module.source.split('/').next()?)),
+            None => {
+                let scopes = [&format!("{}//{folder}", module.name), &module.name, module.source.split('/').next()?];
+                scopes.into_iter().find_map(|scope| written(scope, kind, name)).map(str::to_owned)
+            }
         };
-        own.or_else(wiring).or_else(|| written("*"))
+        own.or_else(wiring)
     }
 
     pub fn uses_of(&self, input: &str) -> &[Use] {
@@ -134,7 +142,7 @@ impl View<'_> {
         let uses = self.uses_of(&input.name);
         let sentence = |effect| {
             let targets: IndexSet<&str> = uses.iter().filter(|u| u.effect == effect).map(|u| &*u.target).collect();
-            let targets = Some(listed(&targets)).filter(|_| !targets.is_empty())?;
+            let targets = Some(listed(&input.name, &targets)).filter(|_| !targets.is_empty())?;
             Some(match effect {
                 Effect::Repeats if input.kind == "number" => format!("How many of {targets} to create."),
                 Effect::Repeats => format!("Each element creates {targets}."),
@@ -150,6 +158,16 @@ impl View<'_> {
             })
         };
         let main = uses.first()?.effect;
+        if main == Effect::Switches && input.kind != "bool" {
+            let is_fed = |whole: &&Use| {
+                let lies_in = |part: &Use| part.target.strip_prefix(&whole.target).is_some_and(|rest| rest.starts_with('.'));
+                whole.effect == main && uses.iter().any(|part| part.effect != main && lies_in(part))
+            };
+            let configured: IndexSet<&str> = uses.iter().filter(is_fed).map(|whole| &*whole.target).collect();
+            if !configured.is_empty() {
+                return Some(format!("Creates and configures {}.", listed(&input.name, &configured)));
+            }
+        }
         let switched = sentence(Effect::Switches).filter(|_| main < Effect::Switches && input.kind == "bool");
         Some(sentence(main).into_iter().chain(switched).collect::<Vec<_>>().join(" "))
     }
@@ -186,14 +204,24 @@ impl View<'_> {
             names.insert(fields.iter().fold(whole, |path, field| path + "." + field));
         }
         let verb = if best.1 == Role::Value { "Gives" } else { "Built from" };
-        (!names.is_empty()).then(|| format!("{verb} {}.", listed(&names.iter().map(String::as_str).collect())))
+        (!names.is_empty()).then(|| format!("{verb} {}.", listed("", &names.iter().map(String::as_str).collect())))
     }
+}
+
+fn written(scope: &str, kind: &str, name: &str) -> Option<&'static str> {
+    let fits = |pattern: &str| match pattern.split_once('*') {
+        Some((start, end)) => name.starts_with(start) && name.ends_with(end),
+        None => pattern == name,
+    };
+    WRITTEN.get(&[scope, kind])?.iter().find(|(pattern, _)| fits(pattern)).map(|(_, line)| *line)
 }
 
 /// An address, without a name that says nothing.
 fn object_name(address: &str) -> String {
-    let short = address.strip_suffix(".this").or(address.strip_suffix(".default")).unwrap_or(address);
-    short.replace("data.aws_iam_policy_document.", "policy:")
+    match address.strip_prefix("data.aws_iam_policy_document.") {
+        Some(name) => format!("policy[{name}]"),
+        None => address.strip_suffix(".this").or(address.strip_suffix(".default")).unwrap_or(address).to_owned(),
+    }
 }
 
 fn each_input(wire: &Wire, mut found: impl FnMut(&str, Role, bool)) {
@@ -235,13 +263,19 @@ fn uses_in(node: &Node, target: &str, is_object: bool, add: &mut dyn FnMut(&str,
             add(input, effect, &format!("{target}.{name}"));
         });
     }
-    node.blocks.iter().for_each(|block| uses_in(block, &format!("{target}.{}", block.kind()), false, add));
+    for block in &node.blocks {
+        // Of many blocks of a kind, such as settings or a policy's conditions, this says which.
+        let naming = block.attributes.iter().find(|(name, _)| ["name", "variable"].contains(&&**name));
+        let label = naming.and_then(|(_, wire)| wire.as_constant()?.as_str()).map(|name| format!("[{name}]"));
+        uses_in(block, &format!("{target}.{}{}", block.kind(), label.unwrap_or_default()), false, add);
+    }
 }
 
-/// The first few targets, with data sources and the like after the AWS resources.
-fn listed(targets: &IndexSet<&str>) -> String {
+/// The first few targets: AWS resources before the rest, and those named most like `subject` first.
+fn listed(subject: &str, targets: &IndexSet<&str>) -> String {
+    let shared = |target: &str| subject.split('_').filter(|word| target.contains(word.trim_end_matches('s'))).count();
     let mut sorted: Vec<&str> = targets.iter().copied().collect();
-    sorted.sort_by_key(|target| (!target.starts_with("aws_"), target.matches('.').count()));
+    sorted.sort_by_key(|target| (!target.starts_with("aws_"), Reverse(shared(target)), target.matches(['.', '_']).count()));
     match sorted.len().saturating_sub(MOST_NAMED) {
         0 => sorted.join(", "),
         more => format!("{} and {} more", sorted[..MOST_NAMED - 1].join(", "), more + 1),

@@ -160,7 +160,8 @@ impl View<'_> {
         let main = uses.first()?.effect;
         if main == Effect::Switches && input.kind != "bool" {
             let is_fed = |whole: &&Use| {
-                let lies_in = |part: &Use| part.target.strip_prefix(&whole.target).is_some_and(|rest| rest.starts_with('.'));
+                let lies_in =
+                    |part: &Use| part.target.strip_prefix(&whole.target).is_some_and(|rest| rest.starts_with('.'));
                 whole.effect == main && uses.iter().any(|part| part.effect != main && lies_in(part))
             };
             let configured: IndexSet<&str> = uses.iter().filter(is_fed).map(|whole| &*whole.target).collect();
@@ -275,7 +276,9 @@ fn uses_in(node: &Node, target: &str, is_object: bool, add: &mut dyn FnMut(&str,
 fn listed(subject: &str, targets: &IndexSet<&str>) -> String {
     let shared = |target: &str| subject.split('_').filter(|word| target.contains(word.trim_end_matches('s'))).count();
     let mut sorted: Vec<&str> = targets.iter().copied().collect();
-    sorted.sort_by_key(|target| (!target.starts_with("aws_"), Reverse(shared(target)), target.matches(['.', '_']).count()));
+    sorted.sort_by_key(|target| {
+        (!target.starts_with("aws_"), Reverse(shared(target)), target.matches(['.', '_']).count())
+    });
     match sorted.len().saturating_sub(MOST_NAMED) {
         0 => sorted.join(", "),
         more => format!("{} and {} more", sorted[..MOST_NAMED - 1].join(", "), more + 1),

@@ -1,0 +1,57 @@
+use serde_json::json;
+
+use crate::common::{Session, column, error_of, hardpan};
+use crate::{assert_has, folder, json_in};
+
+pub const LEDGER: &str = r#"
+variable "open" {
+  description = "Lets the auditors in from outside."
+  type        = bool
+}
+variable "size" { default = 20 }
+variable "password" {
+  default   = "hunter2-hunter2"
+  sensitive = true
+}
+resource "aws_db_instance" "this" {
+  publicly_accessible = var.open
+  allocated_storage   = var.size
+}
+output "arn" { value = aws_db_instance.this.arn }
+"#;
+
+#[test]
+fn a_folder_of_modules_joins_the_catalog_with_its_own_words() {
+    let readme = "# Ledger\n\nKeeps the bookkeeping journal.\n";
+    let own = folder(&[("terraform-aws-ledger/main.tf", LEDGER), ("terraform-aws-ledger/README.md", readme)]);
+    let mut session = Session::start(&["--modules", own.path().to_str().unwrap()]);
+    let found = session.call("search_modules", json!({ "query": "bookkeeping journal" }));
+    assert_eq!((column(&found["results"], "name")[0], &found["confident"]), ("ledger", &json!(true)));
+    let all = session.call("get_module", json!({ "module": "ledger", "sections": ["all"] }));
+    assert_has(&all["text"], "`open` (bool, required): Lets the auditors in from outside.");
+    assert_has(&all["text"], "`size` (any, default 20): Sets aws_db_instance.allocated_storage.");
+    assert!(!all.to_string().contains("hunter2"));
+
+    std::fs::write(own.path().join("terraform-aws-ledger/more.tf"), "variable \"added\" {}").unwrap();
+    assert_has(&session.call("get_module", json!({ "module": "ledger" }))["text"], "`added`");
+    assert!(error_of(hardpan().args(["modules", "list", "--modules", "no-such-folder"])).contains("no-such-folder"));
+}
+
+#[test]
+fn installed_modules_join_it_too() {
+    let manifest = json!({ "Modules": [
+        { "Key": "", "Source": "", "Dir": "." },
+        { "Key": "a", "Source": "app.terraform.io/acme/ledger/aws", "Version": "2.1.0", "Dir": ".terraform/modules/a" },
+        { "Key": "b", "Source": "git::https://me:token123@git.example/ops/books.git?ref=v1.0.0", "Dir": ".terraform/modules/a" },
+        { "Key": "c", "Source": "registry.terraform.io/terraform-aws-modules/vpc/aws", "Version": "99.0.0", "Dir": ".terraform/modules/a" },
+        { "Key": "d", "Source": "acme/outside/aws", "Version": "1.0.0", "Dir": ".." },
+    ]});
+    let workspace =
+        folder(&[(".terraform/modules/modules.json", &manifest.to_string()), (".terraform/modules/a/main.tf", LEDGER)]);
+    let list = json_in(&workspace, &["modules", "list"]);
+    assert_eq!(column(&list["modules"], "name")[..4], ["ledger", "books", "vpc", "acm"]);
+    assert!(!list.to_string().contains("token123"));
+    assert_has(&json_in(&workspace, &["modules", "show", "ledger"])["text"], "version = \"2.1.0\"");
+    assert_has(&json_in(&workspace, &["modules", "show", "vpc", "--version", "99.0.0"])["text"], "`open`");
+    assert_eq!(json_in(&workspace, &["modules", "show", "vpc", "--version", "5.1.0"])["version"], "5.1.0");
+}

@@ -1,0 +1,36 @@
+use serde_json::json;
+
+use crate::common::{Session, column};
+use crate::{assert_has, folder, json_in};
+
+#[test]
+fn modules_are_found_by_name_need_resource_type_and_input() {
+    let mut session = Session::start(&[]);
+    for (query, expected) in [
+        ("rds", "rds"),
+        ("terraform-aws-modules/s3-bucket/aws", "s3-bucket"),
+        ("a managed kubernetes cluster", "eks"),
+        ("aws_sfn_state_machine", "step-functions"),
+        ("single_nat_gateway", "vpc"),
+    ] {
+        let reply = session.call("search_modules", json!({ "query": query }));
+        assert_eq!((column(&reply["results"], "name")[0], &reply["confident"]), (expected, &json!(true)), "{query}");
+    }
+    let reply = session.call("search_modules", json!({ "query": "karpenter", "top_k": 20 }));
+    assert!(reply.to_string().contains("terraform-aws-modules/eks/aws//modules/karpenter"));
+    assert!(reply.to_string().len() < 10_000);
+}
+
+#[test]
+fn when_nothing_fits_it_says_to_write_plain_resources() {
+    let reply = Session::start(&[]).call("search_modules", json!({ "query": "how long to boil an egg" }));
+    assert_eq!(reply["confident"], false);
+    assert_has(&reply["advice"], "plain resources");
+}
+
+#[test]
+fn weights_come_from_the_settings() {
+    let only_names = folder(&[("hardpan.toml", "[modules]\nname = 7\nkeywords = 0\nbm25 = 0\ndense = 0\n")]);
+    let reply = json_in(&only_names, &["modules", "search", "sqs"]);
+    assert_eq!((column(&reply["results"], "name"), &reply["results"][0]["score"]), (vec!["sqs"], &json!(7.0)));
+}

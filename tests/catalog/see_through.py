@@ -1,0 +1,172 @@
+"""Compares scans through the catalog with scans of the modules' real source. See docs/modules.md.
+
+Each example is scanned twice: as it is, and with the source of every catalog module that it calls placed in
+.terraform/modules, as `terraform init` would place it.
+"""
+
+import argparse
+import io
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tarfile
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+CORPUS = Path(__file__).resolve().parents[2] / "corpus" / "modules"
+CALL = re.compile(r'^module\s+"([^"]+)"\s*\{\n(.*?)^\}', re.MULTILINE | re.DOTALL)
+SEVERE = ("high", "critical")
+
+# A rule, a resource and a severity.
+Finding = tuple[str, str, str]
+
+
+@dataclass(frozen=True)
+class Module:
+    name: str
+    source: str
+    repository: str
+
+    def releases(self) -> dict[str, str]:
+        """Commits by version, newest first."""
+        lines = (CORPUS / self.name / "facts.tsv").read_text().split("\n\n")[0].splitlines()[1:]
+        return {line.split("\t")[1]: line.split("\t")[3] for line in lines}
+
+
+MODULES = [Module(*line.split("\t")[:3]) for line in (CORPUS / "modules.tsv").read_text().splitlines()[1:]]
+
+
+@dataclass(frozen=True)
+class Workshop:
+    binary: str
+    clones: Path
+    work: Path
+
+    def checkout(self, module: Module, version: str) -> Path:
+        folder = self.work / "sources" / module.name / version
+        if not folder.exists():
+            git = ["git", "-C", str(self.clones / module.repository)]
+            commit = module.releases()[version]
+            names = subprocess.check_output([*git, "ls-tree", "-r", "--name-only", commit], text=True).splitlines()
+            wanted = [name for name in names if re.search(r"\.(tf|tfvars|tftpl|tpl|json|ya?ml|sh)$", name)]
+            archive = subprocess.check_output([*git, "archive", commit, *wanted])
+            tarfile.open(fileobj=io.BytesIO(archive)).extractall(folder, filter="data")
+        return folder
+
+    def install(self, root: Path, folder: Path, prefix: str = "") -> Iterator[dict[str, str]]:
+        """The manifest's entries for the calls in a folder, and for theirs."""
+        for file in sorted(folder.glob("*.tf")):
+            for name, body in CALL.findall(file.read_text()):
+                source = argument(body, "source")
+                package, _, submodule = source.partition("//")
+                module = next((module for module in MODULES if module.source == package), None)
+                if source.startswith(".") and prefix.count(".") < 8:
+                    yield from self.install(root, folder / source, f"{prefix}{name}.")
+                elif module and (version := selected(self.binary, module.name, argument(body, "version"))):
+                    called = self.checkout(module, version) / submodule
+                    place = os.path.relpath(called, root)
+                    yield {"Key": prefix + name, "Source": source, "Version": version, "Dir": place}
+                    yield from self.install(root, called, f"{prefix}{name}.")
+
+    def scan(self, root: Path) -> set[Finding]:
+        command = [self.binary, "scan", ".", "--format", "json", "--severity", "info"]
+        report = json.loads(subprocess.run(command, cwd=root, capture_output=True, check=False).stdout)
+        found = {(finding["rule"], finding["resource"], finding["severity"]) for finding in report["findings"]}
+        return {finding for finding in found if finding[1].startswith("module.")}
+
+    def both_scans(self, root: Path) -> tuple[set[Finding], set[Finding]]:
+        """The findings in modules, through the catalog and then from their source."""
+        through_catalog = self.scan(root)
+        manifest = root / ".terraform" / "modules" / "modules.json"
+        manifest.parent.mkdir(parents=True)
+        manifest.write_text(json.dumps({"Modules": list(self.install(root, root))}))
+        return through_catalog, self.scan(root)
+
+    def upstream_examples(self, module: Module, version: str) -> Iterator[Path]:
+        """Copies of a release's examples that call it through the registry."""
+        source = self.checkout(module, version)
+        for example in sorted({file.parent for file in source.glob("examples/*/*.tf")}):
+            root = self.work / "examples" / module.name / version / example.name
+            shutil.copytree(example, root, ignore_dangling_symlinks=True)
+
+            def to_registry(match: re.Match[str], example: Path = example) -> str:
+                folder = os.path.relpath(example / match[1], source)
+                if folder != "." and not folder.startswith("modules/"):
+                    return match[0]
+                address = module.source if folder == "." else f"{module.source}//{folder}"
+                return f'  source = "{address}"\n  version = "{version}"'
+
+            for file in root.glob("*.tf"):
+                file.write_text(re.sub(r'^  source\s*=\s*"(\.\.[^"]*)"', to_registry, file.read_text(), flags=re.MULTILINE))
+            for values in root.glob("fixtures*.tfvars"):
+                values.rename(values.with_suffix(".auto.tfvars"))
+            yield root
+
+    def page_examples(self, module: Module) -> Iterator[Path]:
+        page = (CORPUS / module.name / "page.md").read_text()
+        for number, code in enumerate(re.findall(r"^```hcl\n(.*?)^```", page, re.MULTILINE | re.DOTALL), 1):
+            root = self.work / "examples" / module.name / "page" / str(number)
+            root.mkdir(parents=True)
+            (root / "main.tf").write_text(code)
+            yield root
+
+
+def argument(body: str, name: str) -> str:
+    found = re.search(rf'^  {name}\s*=\s*"([^"]*)"', body, re.MULTILINE)
+    return found[1] if found else ""
+
+
+@cache
+def selected(binary: str, name: str, constraint: str) -> str | None:
+    command = [binary, "modules", "show", name, "--version", constraint, "--sections", "versions", "--format", "json"]
+    reply = json.loads(subprocess.run(command, capture_output=True, check=False).stdout or "{}")
+    return None if "warning" in reply else reply.get("version")
+
+
+def examples(workshop: Workshop, module: Module, which: str) -> Iterator[Path]:
+    versions = list(module.releases())
+    earlier = [version for version in versions if version.split(".")[0] != versions[0].split(".")[0]]
+    if which == "pages":
+        yield from workshop.page_examples(module)
+    else:
+        for version in versions[:1] if which == "newest" else earlier[:1]:
+            yield from workshop.upstream_examples(module, version)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary", type=os.path.abspath)
+    parser.add_argument("clones", type=Path, help="the folder that `hardpan modules index` reads")
+    parser.add_argument("work", type=Path, help="a folder for copies of the sources and examples")
+    parser.add_argument("--examples", choices=["newest", "previous-major", "pages"], default="newest")
+    parser.add_argument("--only", nargs="*", metavar="MODULE")
+    args = parser.parse_args()
+    workshop = Workshop(args.binary, args.clones, args.work.resolve())
+    shutil.rmtree(workshop.work / "examples", ignore_errors=True)
+    # A scan follows module paths as far as the repository's root.
+    subprocess.run(["git", "init", "-q", str(workshop.work)], check=True)
+
+    totals: Counter[str] = Counter()
+    for module in (module for module in MODULES if not args.only or module.name in args.only):
+        for root in examples(workshop, module, args.examples):
+            seen, real = workshop.both_scans(root)
+            severe = {finding for finding in real if finding[2] in SEVERE}
+            kinds = {"invented": seen - real, "severe missed": severe - seen, "severe seen": severe & seen}
+            totals.update({"examples": 1, "real": len(real), "seen": len(seen & real)})
+            for kind, findings in kinds.items():
+                totals[kind] += len(findings)
+                for rule, resource, _ in sorted(findings):
+                    print(kind, root.relative_to(workshop.work / "examples"), rule, resource, sep="\t")
+    print(dict(totals))
+    pages_fail = args.examples == "pages" and totals["severe missed"] + totals["severe seen"] > 0
+    return int(pages_fail or totals["invented"] > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

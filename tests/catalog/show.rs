@@ -1,0 +1,105 @@
+use serde_json::{Value, json};
+
+use crate::assert_has;
+use crate::common::{Session, column, error_of, hardpan, json_of};
+
+fn show(args: &[&str]) -> Value {
+    json_of(&[&["modules", "show"], args].concat())
+}
+
+#[test]
+fn every_module_has_a_small_head_with_its_pin() {
+    let mut session = Session::start(&[]);
+    let list = session.call("modules_list", json!({}));
+    assert!(list.to_string().len() < 10_000 && list["next_offset"].is_null());
+    assert_eq!(column(&list["modules"], "name").len(), 88);
+    for module in list["modules"].as_array().unwrap() {
+        let head = session.call("get_module", json!({ "module": module["source"] }));
+        assert!(head.to_string().len() < 4000, "{module}");
+        assert_has(&head["text"], &format!("version = {}", module["version"]));
+        assert_has(&head["text"], "## Gotchas");
+        assert_has(&head["text"], "Catalog indexed 20");
+    }
+}
+
+#[test]
+fn every_input_and_output_of_a_newest_release_is_explained() {
+    let mut session = Session::start(&[]);
+    let mut whole = |module: &str, sections: &str| {
+        let (mut text, mut offset) = (String::new(), json!(0));
+        while !offset.is_null() {
+            let mut page =
+                session.call("get_module", json!({ "module": module, "sections": sections, "offset": offset }));
+            assert!(page.to_string().len() < 10_000);
+            text += page["text"].as_str().unwrap();
+            offset = page["next_offset"].take();
+        }
+        text
+    };
+    for name in column(&json_of(&["modules", "list"])["modules"], "name") {
+        let submodules = whole(name, "submodules");
+        let submodules = submodules.lines().filter_map(|line| line.strip_prefix("- `")?.split('`').next());
+        for module in submodules.take(15).chain([name]) {
+            let text = whole(module, "inputs,outputs");
+            assert_eq!(text.lines().find(|line| line.contains("cannot trace")), None, "{module}");
+        }
+    }
+    assert_eq!(whole("eks", "all"), show(&["eks", "--sections", "all"])["text"]);
+}
+
+#[test]
+fn the_interface_is_that_of_the_release_asked_for() {
+    let old = show(&["eks", "--version", "~> 19.0", "--filter", "cluster_name"]);
+    assert_eq!(old["version"], "19.21.0");
+    assert_has(&old["text"], "- `cluster_name` (string, default \"\"): Sets aws_eks_cluster.name");
+    assert!(!show(&["eks", "--sections", "inputs"])["text"].as_str().unwrap().contains("`cluster_name`"));
+    assert_eq!(show(&["eks", "--version", "19"])["version"], "19.21.0");
+    assert_eq!(show(&["github.com/terraform-aws-modules/terraform-aws-vpc?ref=v5.1.0"])["version"], "5.1.0");
+    assert_has(&show(&["eks", "--version", "19.21.0", "--sections", "examples"])["text"], "not 19.21.0");
+}
+
+#[test]
+fn another_release_is_never_given_silently() {
+    let reply = show(&["vpc", "--version", "99.0.0"]);
+    assert_has(&reply["warning"], "no release matching 99.0.0");
+    assert_has(&reply["text"], "no release matching 99.0.0");
+    assert!(error_of(hardpan().args(["modules", "show", "vpc", "--version", "main"])).contains("not a release"));
+}
+
+#[test]
+fn a_release_that_does_not_parse_is_not_covered_rather_than_empty() {
+    let facts = include_str!("../../corpus/modules/eks/facts.tsv");
+    let ranges = facts.lines().find_map(|line| line.strip_prefix("folder\tnot-covered\t")).unwrap();
+    let reply = show(&["eks", "--version", ranges.split(['-', ',']).next().unwrap(), "--sections", "inputs"]);
+    assert_has(&reply["warning"], "not covered");
+    assert_has(&reply["text"], "## Inputs\nNot covered.");
+}
+
+#[test]
+fn submodules_are_found_by_any_address() {
+    for name in ["iam//modules/iam-role", "terraform-aws-modules/iam/aws//modules/iam-role", "iam/iam-role", "iam-role"]
+    {
+        assert_eq!(show(&[name])["source"], "terraform-aws-modules/iam/aws//modules/iam-role", "{name}");
+    }
+    assert_has(&show(&["iam"])["text"], "call a submodule");
+    let gone = error_of(hardpan().args(["modules", "show", "iam//modules/iam-assumable-role"]));
+    assert!(gone.contains("6.0.0 dropped it") && gone.contains("modules/iam-role?"), "{gone}");
+}
+
+#[test]
+fn wiring_goes_through_submodules_and_names_the_fields_of_loose_inputs() {
+    assert_has(&show(&["rds", "--filter", "multi_az"])["text"], "Sets aws_db_instance.multi_az.");
+    assert_has(
+        &show(&["rds", "--sections", "outputs", "--filter", "db_instance_arn"])["text"],
+        "aws_db_instance.this.arn",
+    );
+    assert_has(&show(&["alb", "--version", "9.17.0", "--filter", "listeners"])["text"], "forward.target_group_key");
+    assert_has(&show(&["rds", "--filter", "encryption"])["text"], "`kms_key_id`");
+}
+
+#[test]
+fn what_is_unknown_gets_the_nearest() {
+    assert!(error_of(hardpan().args(["modules", "show", "s3-buckt"])).contains("the nearest are s3-bucket"));
+    assert!(error_of(hardpan().args(["modules", "show", "rds", "--sections", "zzz"])).contains("inputs, outputs"));
+    assert_has(&show(&["iam", "--sections", "another account"])["text"], "### Role for another account");
+}

@@ -1,0 +1,47 @@
+use serde_json::Value;
+
+use crate::{assert_has, call, folder, json_in};
+
+fn change<'a>(reply: &'a Value, kind: &str, name: &str) -> &'a Value {
+    let mut changes = reply["calls"][0]["changes"].as_array().unwrap().iter();
+    changes.find(|change| change["kind"] == kind && change["name"] == name).unwrap_or(&Value::Null)
+}
+
+#[test]
+fn renames_come_from_the_wiring() {
+    let arguments =
+        "cluster_name = \"a\"\ncluster_version = \"1.31\"\ncluster_additional_security_group_ids = []\nvpc_id = \"v\"";
+    let code = folder(&[("main.tf", &call("eks", "~> 20.0", arguments))]);
+    let reply = json_in(&code, &["modules", "upgrade", ".", "--to", "21.19.0"]);
+    assert_eq!(change(&reply, "input-removed", "cluster_version")["renamed_to"], "kubernetes_version");
+    assert_eq!(change(&reply, "input-removed", "cluster_name")["renamed_to"], "name");
+    let groups = change(&reply, "input-removed", "cluster_additional_security_group_ids");
+    assert_eq!(groups["renamed_to"], "additional_security_group_ids");
+    assert!(!reply.to_string().contains("vpc_id"));
+}
+
+#[test]
+fn only_outputs_in_use_and_defaults_relied_on_are_listed() {
+    let code = call("s3-bucket", "1.25.0", "block_public_policy = true");
+    let code = folder(&[("main.tf", &code), ("out.tf", "output \"a\" { value = module.it.this_s3_bucket_arn }")]);
+    let reply = json_in(&code, &["modules", "upgrade"]);
+    assert_eq!(change(&reply, "output-removed", "this_s3_bucket_arn")["renamed_to"], "s3_bucket_arn");
+    assert!(change(&reply, "output-removed", "this_s3_bucket_id").is_null());
+    assert_has(&change(&reply, "default-changed", "block_public_acls")["message"], "from false to true");
+    assert!(change(&reply, "default-changed", "block_public_policy").is_null());
+}
+
+#[test]
+fn a_retyped_input_says_what_becomes_of_the_value() {
+    let code = folder(&[("main.tf", &call("alb", "9.17.0", "listeners = { web = { port = 80, portt = 1 } }"))]);
+    let reply = json_in(&code, &["modules", "upgrade", "main.tf"]);
+    assert_has(&change(&reply, "input-retyped", "listeners")["message"], "silently drop its fields portt");
+}
+
+#[test]
+fn what_cannot_be_compared_is_said() {
+    let code = folder(&[("a/main.tf", &call("vpc", "99.0.0", "")), ("b/main.tf", "module {")]);
+    let reply = json_in(&code, &["modules", "upgrade"]);
+    assert_has(&reply["undetermined"][0], "module.it");
+    assert_has(&reply["errors"][0], "main.tf");
+}

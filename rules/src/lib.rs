@@ -1,1 +1,18 @@
-//! The rule engine: rule files, checks and the functions they call.
+//! The rule engine: rule files, checks and the functions they call. It knows no output format.
+
+mod check;
+mod engine;
+mod fix;
+mod functions;
+pub mod groups;
+mod links;
+mod reads;
+mod rule;
+mod severity;
+
+pub use engine::{Subject, Verdict};
+pub use fix::Fix;
+pub use links::Links;
+pub use reads::Read;
+pub use rule::{Example, Rule, RuleError};
+pub use severity::Severity;

@@ -1,0 +1,116 @@
+//! Runs rules on one resource.
+
+use std::cell::RefCell;
+
+use hardpan_iac::eval::{Dialect, Error, Evaluator, Result, Scope};
+use hardpan_iac::hcl::{Expr, Step};
+use hardpan_iac::{Cause, Origin, Pos, Resource, Value};
+use rustc_hash::FxHashMap;
+
+use crate::check::Check;
+use crate::{Links, Rule, functions};
+
+#[derive(Debug)]
+pub enum Verdict {
+    NotApplicable,
+    Pass,
+    /// The origin is that of the value which decided it.
+    Fail {
+        origin: Origin,
+        message: Option<String>,
+    },
+    Undetermined {
+        origin: Origin,
+        cause: Cause,
+    },
+}
+
+/// A resource under check, with the configuration around it.
+pub struct Subject<'a> {
+    pub resource: &'a Resource,
+    pub links: &'a Links<'a>,
+    /// What functions worked out for one rule and the next will ask for again.
+    remembered: RefCell<FxHashMap<(&'static str, u64), Value>>,
+}
+
+impl Scope for Subject<'_> {
+    fn resolve(&self, name: &str, _: &[Step], _: Pos) -> Result<(Value, usize)> {
+        match name {
+            "self" => Ok((self.resource.attributes.clone(), 0)),
+            _ => Err(Error::new(format!("the check uses `{name}`, which it does not define"))),
+        }
+    }
+
+    fn call(&self, name: &str, args: &[Value]) -> Option<Result<Value>> {
+        functions::call(self, name, args)
+    }
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(resource: &'a Resource, links: &'a Links<'a>) -> Self {
+        Self { resource, links, remembered: RefCell::default() }
+    }
+
+    pub fn check(&self, rule: &Rule) -> Verdict {
+        let mut result = Verdict::NotApplicable;
+        for check in self.checks_of(rule) {
+            match (self.verdict(check), &result) {
+                (fail @ Verdict::Fail { .. }, _) => return fail,
+                (Verdict::NotApplicable, _) | (_, Verdict::Undetermined { .. }) => {}
+                (verdict, _) => result = verdict,
+            }
+        }
+        result
+    }
+
+    pub(crate) fn checks_of<'r>(&self, rule: &'r Rule) -> impl Iterator<Item = &'r Check> {
+        rule.checks.iter().filter(|check| check.applies_to(self.links.configuration.language, &self.resource.kind))
+    }
+
+    pub(crate) fn verdict(&self, check: &Check) -> Verdict {
+        self.decide(check).unwrap_or_else(|error| Verdict::Undetermined {
+            origin: Origin::default(),
+            cause: Cause::Invalid(error.message),
+        })
+    }
+
+    /// An evaluator that knows the check's locals.
+    pub(crate) fn evaluator(&self, check: &Check) -> Evaluator<'_> {
+        let mut evaluator = Evaluator::new(self, Dialect::Rule);
+        for local in &check.locals {
+            let value = evaluator.evaluate(&local.value).unwrap_or_else(Error::into_unknown);
+            evaluator.bind(local.name.clone(), value);
+        }
+        evaluator
+    }
+
+    /// The result of `compute` for this function and key, worked out once for all rules on this resource.
+    pub(crate) fn remember(&self, function: &'static str, key: u64, compute: impl FnOnce() -> Value) -> Value {
+        let known = self.remembered.borrow().get(&(function, key)).cloned();
+        known.unwrap_or_else(|| {
+            let value = compute();
+            self.remembered.borrow_mut().insert((function, key), value.clone());
+            value
+        })
+    }
+
+    fn decide(&self, check: &Check) -> Result<Verdict> {
+        let mut evaluator = self.evaluator(check);
+        let mut test = |expr: &Expr| evaluator.evaluate(expr).and_then(|value| Ok((evaluator.truth(&value)?, value)));
+        let (applies, when) = check.when.as_ref().map_or(Ok((Some(true), Value::null())), &mut test)?;
+        if applies == Some(false) {
+            return Ok(Verdict::NotApplicable);
+        }
+        let (fails, fail) = test(&check.fail)?;
+        let deciding = if fails.is_none() { &fail } else { &when };
+        Ok(match (fails, deciding.as_unknown().filter(|_| fails.is_none() || applies.is_none())) {
+            (Some(false), _) => Verdict::Pass,
+            (_, Some(unknown)) => Verdict::Undetermined { origin: deciding.origin, cause: unknown.cause.clone() },
+            (_, None) => {
+                let message = check.message.as_ref().and_then(|message| evaluator.evaluate(message).ok());
+                let message = message.filter(|message| !message.has_sensitive()).and_then(|message| message.to_text());
+                Verdict::Fail { origin: fail.origin, message: message.map(String::from) }
+            }
+        })
+    }
+}

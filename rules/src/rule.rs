@@ -1,0 +1,100 @@
+//! A rule, read from its page.
+
+use hardpan_iac::{Language, Pos, hcl};
+use hardpan_index::page::{self, FrontMatter};
+
+use crate::Severity;
+use crate::check::Check;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct RuleError(pub String);
+
+#[derive(Debug)]
+pub struct Rule {
+    pub id: String,
+    pub severity: Severity,
+    pub front: FrontMatter,
+    /// The first paragraph, verbatim: what goes wrong.
+    pub problem: String,
+    /// The second paragraph, on one line: what to do.
+    pub remedy: String,
+    pub examples: Vec<Example>,
+    /// Empty for a rule that Rust code reports, such as the catalog's checks of module calls.
+    pub(crate) checks: Vec<Check>,
+}
+
+#[derive(Debug)]
+pub struct Example {
+    pub fails: bool,
+    pub language: Language,
+    /// The name under which the code is read.
+    pub file_name: &'static str,
+    pub code: String,
+}
+
+impl Rule {
+    /// Reads a whole page.
+    pub fn parse(id: &str, text: &str) -> Result<Self, RuleError> {
+        let text = text.replace("\r\n", "\n");
+        let (front, body) = page::parse(&text).map_err(|error| RuleError(format!("{error:#}")))?;
+        Self::from_parts(id, front, body)
+    }
+
+    pub fn from_parts(id: &str, front: FrontMatter, body: &str) -> Result<Self, RuleError> {
+        let severity = front.severity.as_deref().unwrap_or_default().parse().map_err(RuleError)?;
+        let prose = body.split("```").next().unwrap_or_default();
+        let mut paragraphs = prose.split("\n\n").map(str::trim).filter(|p| !p.is_empty() && !p.starts_with('#'));
+        let problem = paragraphs.next().ok_or_else(|| RuleError("a rule opens by saying what goes wrong".into()))?;
+        let remedy = paragraphs.next().unwrap_or(problem).replace('\n', " ");
+        let (mut checks, mut examples) = (Vec::new(), Vec::new());
+        for fence in page::fences(body) {
+            let (language, file_name) = match fence.language {
+                "yaml" | "yml" => (Language::CloudFormation, "template.yaml"),
+                "json" => (Language::CloudFormation, "template.json"),
+                _ => (Language::Terraform, "main.tf"),
+            };
+            match fence.role {
+                "" => {}
+                "check" => checks.extend(parse_checks(fence.code)?),
+                role @ ("fail" | "pass") => {
+                    examples.push(Example { fails: role == "fail", language, file_name, code: fence.code.to_owned() });
+                }
+                role => return Err(RuleError(format!("a fenced block is `check`, `fail` or `pass`, not `{role}`"))),
+            }
+        }
+        Ok(Self { id: id.to_owned(), severity, front, problem: problem.to_owned(), remedy, examples, checks })
+    }
+
+    /// The resource types, `@groups` and `*` that its checks name.
+    pub fn labels(&self) -> impl Iterator<Item = &str> {
+        self.checks.iter().flat_map(|check| check.labels.iter().map(|label| label.as_str()))
+    }
+
+    pub fn checks_language(&self, language: Language) -> bool {
+        self.checks.iter().any(|check| check.language.is_none_or(|own| own == language))
+    }
+
+    pub fn has_fix(&self) -> bool {
+        self.checks.iter().any(|check| !check.fixes.is_empty())
+    }
+
+    /// Whether `name` is its ID or one of its aliases, ignoring case.
+    pub fn is_named(&self, name: &str) -> bool {
+        std::iter::once(&self.id).chain(&self.front.aliases).any(|own| own.eq_ignore_ascii_case(name))
+    }
+}
+
+fn parse_checks(code: &str) -> Result<Vec<Check>, RuleError> {
+    let located = |error: hcl::SyntaxError| {
+        RuleError(format!("line {} of the check: {error}", code[..error.offset].matches('\n').count() + 1))
+    };
+    let document = hcl::parse(code, Pos::NONE).map_err(located)?;
+    if let Some(fault) = document.faults.into_iter().next() {
+        return Err(located(fault));
+    }
+    if !document.body.attributes.is_empty() {
+        return Err(RuleError("a check holds only `terraform`, `cloudformation` and `both` blocks".into()));
+    }
+    document.body.blocks.into_iter().map(Check::new).collect()
+}

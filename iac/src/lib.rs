@@ -9,6 +9,7 @@ pub mod hcl;
 pub mod limits;
 mod model;
 pub mod plan;
+pub mod secrets;
 mod source;
 pub mod terraform;
 pub mod text;
@@ -17,5 +18,5 @@ pub mod value;
 
 pub use model::{Call, Configuration, Gap, Language, Provenance, ReadError, Resource};
 pub use source::{File, Place, Pos, Sources, Span};
-pub use tree::{Tree, normalize};
+pub use tree::{Tree, normalize, relative};
 pub use value::{Cause, Data, Origin, Shape, Unknown, Value};

@@ -136,3 +136,11 @@ pub fn normalize(path: &Path) -> PathBuf {
     }
     normal
 }
+
+/// The way from `base` to `path`, with forward slashes.
+pub fn relative(path: &Path, base: &Path) -> String {
+    let shared = path.components().zip(base.components()).take_while(|(a, b)| a == b).count();
+    let up = base.components().skip(shared).map(|_| Component::ParentDir);
+    let relative: PathBuf = up.chain(path.components().skip(shared)).collect();
+    if path == base { ".".to_owned() } else { relative.to_string_lossy().replace('\\', "/") }
+}

@@ -17,6 +17,7 @@ mod output;
 mod plan;
 mod rules;
 mod scan;
+mod scan_input;
 mod search;
 mod serve;
 

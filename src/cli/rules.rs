@@ -1,10 +1,140 @@
 //! `hardpan rules`.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use hardpan_rules::{Read, Rule, Severity, groups};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::output::{Format, show};
+use crate::scan::{Loaded, RuleSet, examples};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+    #[arg(long, value_enum, default_value_t, global = true)]
+    format: Format,
+}
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("`hardpan rules` is not built yet")
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List the rules
+    List {
+        /// Add the rules in this folder
+        #[arg(long, value_name = "DIR")]
+        rules: Vec<PathBuf>,
+        /// List only the rules in this folder
+        #[arg(long, value_name = "DIR", conflicts_with = "rules")]
+        only: Vec<PathBuf>,
+    },
+    /// Run the examples of the rules in these folders or files, or of the built-in rules
+    Test { paths: Vec<PathBuf> },
+}
+
+#[derive(Serialize)]
+struct Listing<'a> {
+    rules: Vec<Listed<'a>>,
+}
+
+#[derive(Serialize)]
+struct Listed<'a> {
+    id: &'a str,
+    title: &'a str,
+    severity: Severity,
+    aliases: &'a [String],
+    controls: &'a BTreeMap<String, Vec<String>>,
+    fixable: bool,
+    types: BTreeSet<&'a str>,
+    reads: BTreeSet<Read>,
+}
+
+#[derive(Serialize)]
+struct Tested {
+    rules: usize,
+    examples: usize,
+    /// Problems by rule.
+    failures: BTreeMap<String, Vec<String>>,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    match args.action {
+        Action::List { rules, only } => {
+            let named =
+                |(path, rule): (String, Result<_>)| rule.with_context(|| format!("cannot load the rule {path}"));
+            let rules = if only.is_empty() {
+                RuleSet::load(&rules, &Default::default(), &Default::default())?.all()?
+            } else {
+                from_paths(&only)?.into_iter().map(named).collect::<Result<_>>()?
+            };
+            show(
+                args.format,
+                &Listing { rules: rules.iter().map(|loaded| listed(&loaded.rule)).collect() },
+                listing_text,
+            )?;
+            Ok(ExitCode::SUCCESS)
+        }
+        Action::Test { paths } => {
+            let tested = test(&paths)?;
+            show(args.format, &tested, tested_text)?;
+            Ok(ExitCode::from(if tested.failures.is_empty() { 0 } else { super::FINDINGS }))
+        }
+    }
+}
+
+fn from_paths(paths: &[PathBuf]) -> Result<Vec<(String, Result<Arc<Loaded>>)>> {
+    let here = std::env::current_dir()?;
+    let rules = paths.iter().map(|path| Loaded::from_path(path)).collect::<Result<Vec<_>>>()?;
+    Ok(rules.into_iter().flatten().map(|(path, rule)| (hardpan_iac::relative(&path, &here), rule)).collect())
+}
+
+fn listed(rule: &Rule) -> Listed<'_> {
+    Listed {
+        id: &rule.id,
+        title: &rule.front.title,
+        severity: rule.severity,
+        aliases: &rule.front.aliases,
+        controls: &rule.front.controls,
+        fixable: rule.has_fix(),
+        types: rule.labels().flat_map(groups::members).collect(),
+        reads: rule.reads(),
+    }
+}
+
+fn test(paths: &[PathBuf]) -> Result<Tested> {
+    let rules = match paths {
+        [] => RuleSet::default().all()?.into_iter().map(|loaded| (loaded.rule.id.clone(), Ok(loaded))).collect(),
+        _ => from_paths(paths)?,
+    };
+    let failure = |(name, loaded): &(String, Result<Arc<Loaded>>)| {
+        let problems = loaded.as_ref().map_or_else(|error| vec![format!("{error:#}")], |l| examples::problems(&l.rule));
+        (!problems.is_empty()).then(|| (name.clone(), problems))
+    };
+    Ok(Tested {
+        rules: rules.len(),
+        examples: rules.iter().flat_map(|(_, loaded)| loaded).map(|loaded| loaded.rule.examples.len()).sum(),
+        failures: rules.par_iter().filter_map(failure).collect(),
+    })
+}
+
+fn listing_text(listing: &Listing) -> String {
+    let width = listing.rules.iter().map(|rule| rule.id.len()).max().unwrap_or_default();
+    listing.rules.iter().fold(String::new(), |mut text, rule| {
+        let _ = writeln!(text, "{:width$}  {:8}  {}", rule.id, rule.severity, rule.title);
+        text
+    })
+}
+
+fn tested_text(tested: &Tested) -> String {
+    let mut text = String::new();
+    for (rule, problem) in tested.failures.iter().flat_map(|(rule, all)| all.iter().map(move |one| (rule, one))) {
+        let _ = writeln!(text, "{rule}: {problem}");
+    }
+    let Tested { rules, examples, failures } = tested;
+    text + &format!("{} of {rules} rules pass, with {examples} examples\n", rules - failures.len())
 }

@@ -1,6 +1,6 @@
 //! What `var`, `local`, `module`, `path` and resource names mean in one module instance.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
 
 use smol_str::format_smolstr;
@@ -8,7 +8,7 @@ use smol_str::format_smolstr;
 use super::graph::{Graph, Instance};
 use crate::eval::{Dialect, Error, Evaluator, Result, Scope};
 use crate::hcl::{Expr, Step};
-use crate::{Cause, Pos, Provenance, Shape, Tree, Value};
+use crate::{Cause, Pos, Provenance, Shape, Tree, Value, relative};
 
 #[derive(Clone, Copy)]
 pub(super) struct Frame<'a> {
@@ -137,11 +137,4 @@ impl Frame<'_> {
             None => Ok(Value::owned_object(format_smolstr!("{}{key}", self.instance.prefix), Vec::new())),
         }
     }
-}
-
-fn relative(path: &Path, base: &Path) -> String {
-    let shared = path.components().zip(base.components()).take_while(|(a, b)| a == b).count();
-    let up = base.components().skip(shared).map(|_| Component::ParentDir);
-    let relative: PathBuf = up.chain(path.components().skip(shared)).collect();
-    if path == base { ".".to_owned() } else { relative.to_string_lossy().replace('\\', "/") }
 }

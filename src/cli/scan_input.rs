@@ -1,0 +1,113 @@
+//! The arguments that say what to read, shared by `scan`, `fix` and `plan`.
+
+use std::io::Read;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::{ArgMatches, FromArgMatches};
+use hardpan_iac::{limits, text};
+
+use crate::scan::{Input, Request, Variable};
+
+#[derive(clap::Args)]
+pub struct InputArgs {
+    /// Files and folders; `-` is standard input
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    variables: Variables,
+    /// A file of CloudFormation parameter values
+    #[arg(long, value_name = "FILE")]
+    parameters: Vec<PathBuf>,
+    /// One CloudFormation parameter
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    parameter: Vec<Variable>,
+    /// Add the rules in this folder
+    #[arg(long = "rules", value_name = "DIR", env = "HARDPAN_RULES")]
+    rule_folders: Vec<PathBuf>,
+    /// Use this settings file in place of the nearest hardpan.toml
+    #[arg(long, value_name = "FILE", env = "HARDPAN_CONFIG")]
+    config: Option<PathBuf>,
+    /// Disregard suppressions that are written in the scanned code
+    #[arg(long, env = "HARDPAN_NO_INLINE_IGNORES", value_parser = clap::builder::FalseyValueParser::new())]
+    no_inline_ignores: bool,
+}
+
+impl InputArgs {
+    pub fn request(self) -> Result<Request> {
+        let input = match self.paths.iter().any(|path| path.as_os_str() == "-") {
+            true if self.paths.len() > 1 => bail!("standard input cannot be combined with other paths"),
+            true => Input::unnamed(standard_input()?),
+            false => Input::Paths(self.paths),
+        };
+        Ok(Request {
+            input,
+            environment: std::env::vars_os()
+                .filter_map(|(name, value)| terraform_variable(name.to_str()?, value.to_str()?))
+                .collect(),
+            variables: self.variables.0,
+            parameters: self.parameters.into_iter().map(Variable::File).chain(self.parameter).collect(),
+            rule_folders: self.rule_folders,
+            config: self.config,
+            no_inline_ignores: self.no_inline_ignores,
+            ..Request::default()
+        })
+    }
+}
+
+fn standard_input() -> Result<String> {
+    let mut bytes = Vec::new();
+    if std::io::stdin().take(limits::FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > limits::FILE_BYTES {
+        bail!("standard input passes the limit of {} MiB", limits::FILE_BYTES >> 20);
+    }
+    if hardpan_iac::plan::is_binary_plan(&bytes) {
+        bail!(hardpan_iac::plan::BINARY_PLAN_MESSAGE);
+    }
+    let text = text::decode_owned(bytes);
+    if text.trim().is_empty() {
+        bail!("there is nothing to scan: standard input is empty");
+    }
+    Ok(text)
+}
+
+fn terraform_variable(name: &str, value: &str) -> Option<(String, String)> {
+    let name = if name == "TF_WORKSPACE" { "terraform.workspace" } else { name.strip_prefix("TF_VAR_")? };
+    Some((name.to_owned(), value.to_owned()))
+}
+
+fn assignment(text: &str) -> Result<Variable, &'static str> {
+    let (name, text) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
+    Ok(Variable::Value { name: name.trim().to_owned(), text: text.to_owned() })
+}
+
+/// `--var` and `--var-file` in the order given, which is how Terraform ranks them.
+struct Variables(Vec<Variable>);
+
+impl clap::Args for Variables {
+    fn augment_args(command: clap::Command) -> clap::Command {
+        let repeated = |name: &'static str| clap::Arg::new(name).long(name).action(clap::ArgAction::Append);
+        let file = |path: &str| Ok::<_, &str>(Variable::File(path.into()));
+        command
+            .arg(repeated("var").value_name("NAME=VALUE").value_parser(assignment).help("One Terraform variable"))
+            .arg(repeated("var-file").value_name("FILE").value_parser(file).help("A file of Terraform variables"))
+    }
+
+    fn augment_args_for_update(command: clap::Command) -> clap::Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for Variables {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let numbered = |name| {
+            matches.indices_of(name).into_iter().flatten().zip(matches.get_many::<Variable>(name).into_iter().flatten())
+        };
+        let mut given: Vec<_> = numbered("var").chain(numbered("var-file")).collect();
+        given.sort_by_key(|(at, _)| *at);
+        Ok(Self(given.into_iter().map(|(_, variable)| variable.clone()).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|parsed| *self = parsed)
+    }
+}

@@ -1,0 +1,207 @@
+//! Runs the rules on one configuration.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use anyhow::Result;
+use hardpan_iac::{Cause, Configuration, Origin, Pos, Provenance, Resource};
+use hardpan_rules::{Links, Subject, Verdict};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::redact::Redactor;
+use super::suppress::Candidate;
+use super::{Finding, Loaded, Location, Scanner, Suppressed, Undetermined};
+
+/// One configuration's share of a report.
+#[derive(Default)]
+pub struct Checked {
+    pub findings: Vec<Finding>,
+    pub undetermined: Vec<Undetermined>,
+    pub suppressed: Vec<Suppressed>,
+    pub resources: usize,
+    /// Deployed resources of types that no rule names.
+    pub without_rules: usize,
+    /// How many resources passed each rule. Counted only for a report by control.
+    pub passes: BTreeMap<String, usize>,
+}
+
+impl Checked {
+    pub fn merged(mut self, other: Self) -> Self {
+        self.findings.extend(other.findings);
+        self.undetermined.extend(other.undetermined);
+        self.suppressed.extend(other.suppressed);
+        self.resources += other.resources;
+        self.without_rules += other.without_rules;
+        other.passes.into_iter().for_each(|(rule, count)| *self.passes.entry(rule).or_default() += count);
+        self
+    }
+}
+
+/// Turns verdicts on one configuration into a report's entries.
+pub struct Recorder<'a> {
+    scanner: &'a Scanner<'a>,
+    configuration: &'a Configuration,
+    redactor: OnceLock<Redactor>,
+}
+
+impl Scanner<'_> {
+    pub fn check(&self, configuration: &Configuration) -> Result<Checked> {
+        let links = Links::new(configuration);
+        let mut kinds: Vec<_> = configuration.resources.iter().map(|resource| resource.kind.as_str()).collect();
+        kinds.sort_unstable();
+        kinds.dedup();
+        let with_rules = |kind| Ok((kind, self.rules.for_kind(kind)?));
+        let rules: FxHashMap<_, _> = kinds.into_par_iter().map(with_rules).collect::<Result<_>>()?;
+        let recorder = Recorder { scanner: self, configuration, redactor: OnceLock::new() };
+
+        let check_one = |mut checked: Checked, resource: &Resource| {
+            let (subject, rules) = (Subject::new(resource, &links), &rules[resource.kind.as_str()]);
+            for loaded in rules {
+                recorder.record(&mut checked, loaded, resource, subject.check(&loaded.rule));
+            }
+            if resource.is_managed() {
+                checked.resources += 1;
+                checked.without_rules +=
+                    usize::from(rules.iter().all(|one| one.rule.labels().all(|label| label == "*")));
+            }
+            checked
+        };
+        let parts = configuration.resources.par_iter().with_min_len(16).fold(Checked::default, check_one);
+        let mut checked = parts.reduce(Checked::default, Checked::merged);
+        recorder.record_gaps(&mut checked);
+        Ok(checked)
+    }
+}
+
+impl Recorder<'_> {
+    pub fn record(&self, checked: &mut Checked, loaded: &Loaded, resource: &Resource, verdict: Verdict) {
+        // A stand-in is silent about what the catalog is not certain of; the call itself is listed as not covered.
+        let is_stand_in = resource.calls.last().is_some_and(|call| call.provenance == Provenance::Catalog);
+        match verdict {
+            Verdict::Pass if self.scanner.request.framework.is_some() => {
+                *checked.passes.entry(loaded.rule.id.clone()).or_default() += 1;
+            }
+            Verdict::Fail { origin, message } if !(is_stand_in && resource.is_uncertain()) => {
+                self.record_failure(checked, loaded, resource, origin, message);
+            }
+            Verdict::Undetermined { origin, cause } if !is_stand_in => {
+                self.record_doubt(checked, loaded, resource, origin, &cause);
+            }
+            _ => {}
+        }
+    }
+
+    fn record_failure(
+        &self,
+        checked: &mut Checked,
+        loaded: &Loaded,
+        resource: &Resource,
+        origin: Origin,
+        message: Option<String>,
+    ) {
+        let Some(candidate) = self.candidate(loaded, resource, origin) else { return };
+        let (scanner, redactor) = (self.scanner, self.redactor());
+        let place = scanner.workspace.sources.locate(candidate.at);
+        let finding = Finding {
+            about: Arc::clone(&loaded.about),
+            severity: scanner.rules.severity_of(&loaded.rule),
+            resource: redactor.address(&resource.address),
+            resource_type: resource.kind.to_string(),
+            at: self.location(candidate.at),
+            message: message.map_or_else(|| loaded.rule.front.title.clone(), |message| redactor.text(&message)),
+            snippet: place.map(|place| redactor.snippet(&place, origin.sensitive)).unwrap_or_default(),
+            calls: scanner.call_chain(resource),
+            root: self.configuration.root.clone(),
+            address: resource.address.to_string(),
+        };
+        match scanner.suppressions.covering(&scanner.workspace, &candidate) {
+            Some((source, reason)) => {
+                checked.suppressed.push(Suppressed::new(&finding, source, redactor.text(&reason)))
+            }
+            None => checked.findings.push(finding),
+        }
+    }
+
+    fn record_doubt(&self, checked: &mut Checked, loaded: &Loaded, resource: &Resource, origin: Origin, cause: &Cause) {
+        let scanner = self.scanner;
+        let Some(candidate) = self.candidate(loaded, resource, origin) else { return };
+        if scanner.suppressions.covering(&scanner.workspace, &candidate).is_some() {
+            return;
+        }
+        let (depends_on, reason, advice) = explain(cause);
+        let redactor = self.redactor();
+        checked.undetermined.push(Undetermined {
+            rule: Some(loaded.rule.id.clone()),
+            aliases: loaded.about.aliases.clone(),
+            severity: Some(scanner.rules.severity_of(&loaded.rule)),
+            resource: redactor.address(&resource.address),
+            at: self.location(candidate.at),
+            depends_on: redactor.address(&depends_on),
+            reason: redactor.address(&reason),
+            advice,
+        });
+    }
+
+    fn record_gaps(&self, checked: &mut Checked) {
+        for gap in self.configuration.gaps.iter().filter(|gap| self.scanner.is_wanted([gap.at])) {
+            let resource = self.redactor().address(&gap.address);
+            checked.undetermined.push(Undetermined {
+                rule: None,
+                aliases: Vec::new(),
+                severity: None,
+                depends_on: resource.clone(),
+                resource,
+                at: self.location(gap.at),
+                reason: gap.reason.clone(),
+                advice: gap.advice.clone(),
+            });
+        }
+    }
+
+    fn candidate<'r>(&self, loaded: &'r Loaded, resource: &'r Resource, origin: Origin) -> Option<Candidate<'r>> {
+        let at = self.scanner.editable_place(resource, origin);
+        let candidate = Candidate { rule: &loaded.rule, resource, at, site: origin.site };
+        self.scanner.is_wanted(candidate.places()).then_some(candidate)
+    }
+
+    fn location(&self, pos: Pos) -> Location {
+        let workspace = &self.scanner.workspace;
+        workspace.locate(pos).unwrap_or_else(|| Location { file: workspace.name_of(&self.configuration.root), line: 1 })
+    }
+
+    fn redactor(&self) -> &Redactor {
+        self.redactor.get_or_init(|| Redactor::new(self.configuration, &self.scanner.workspace.sources))
+    }
+}
+
+/// What decides an unknown, why it is unknown, and how to supply it.
+pub(super) fn explain(cause: &Cause) -> (String, String, String) {
+    match cause {
+        Cause::Variable(name) => {
+            let full = if name.contains('.') { name.to_string() } else { format!("var.{name}") };
+            let advice = format!("Supply it with --var {name}=VALUE or --var-file FILE, or scan a plan.");
+            (full.clone(), format!("it depends on {full}, which has no value"), advice)
+        }
+        Cause::Parameter(name) => (
+            name.to_string(),
+            format!("it depends on the parameter {name}, which has no value"),
+            format!("Supply it with --parameter {name}=VALUE or --parameters FILE."),
+        ),
+        Cause::Deployment(what) => (
+            what.to_string(),
+            format!("it depends on {what}, which is known only at deployment"),
+            "Scan a plan, or check the deployed value.".to_owned(),
+        ),
+        Cause::Module(call) => (
+            call.to_string(),
+            format!("it depends on an output of {call}, whose source is not on disk"),
+            "Run `terraform init -backend=false`, then scan again.".to_owned(),
+        ),
+        Cause::Invalid(why) => (
+            "an expression".to_owned(),
+            format!("an expression has no value: {why}"),
+            "Check the expression with `terraform validate`, or scan a plan.".to_owned(),
+        ),
+    }
+}

@@ -1,0 +1,67 @@
+//! Runs a rule's own examples through the real readers.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use hardpan_iac::Language;
+use hardpan_rules::{Example, Links, Rule, Subject, Verdict};
+
+use super::{Input, Request, Scanner};
+
+/// What is wrong with a rule's examples. Empty when all is well.
+pub fn problems(rule: &Rule) -> Vec<String> {
+    let mut problems = Vec::new();
+    for (language, name) in [(Language::Terraform, "hcl"), (Language::CloudFormation, "yaml")] {
+        for (fails, role) in [(true, "fail"), (false, "pass")] {
+            let examples: Vec<_> =
+                rule.examples.iter().filter(|e| e.language == language && e.fails == fails).collect();
+            if examples.is_empty() && rule.checks_language(language) {
+                problems.push(format!("it has no `{name} {role}` example"));
+            }
+            for (at, example) in examples.into_iter().enumerate() {
+                let problem = problem(rule, example).unwrap_or_else(|error| Some(format!("{error:#}")));
+                problems.extend(problem.map(|problem| format!("`{name} {role}` example {}: {problem}", at + 1)));
+            }
+        }
+    }
+    problems
+}
+
+pub fn request(example: &Example) -> Request {
+    let files = BTreeMap::from([(example.file_name.to_owned(), example.code.clone())]);
+    Request { input: Input::Files(files), no_inline_ignores: true, ..Request::default() }
+}
+
+fn problem(rule: &Rule, example: &Example) -> Result<Option<String>> {
+    let request = request(example);
+    let scanner = Scanner::new(&request)?;
+    if rule.labels().next().is_none() {
+        let is_found = scanner.run()?.findings.iter().any(|finding| finding.about.rule == rule.id);
+        return Ok(mismatch(example, is_found.then(|| "the example".to_owned())));
+    }
+    let (verdicts, coverage) = scanner.read(|unit| {
+        let links = Links::new(&unit.configuration);
+        let resources = unit.configuration.resources.iter();
+        Ok(resources.map(|one| (one.address.clone(), Subject::new(one, &links).check(rule))).collect::<Vec<_>>())
+    })?;
+    if let Some(error) = coverage.errors.first() {
+        return Ok(Some(format!("line {}: {}", error.line.unwrap_or(1), error.message)));
+    }
+    let mut verdicts = verdicts.iter().flatten();
+    let failed = verdicts.clone().find(|(_, verdict)| matches!(verdict, Verdict::Fail { .. }));
+    let doubt = verdicts.find_map(|(address, verdict)| match verdict {
+        Verdict::Undetermined { cause, .. } => {
+            Some(format!("{address} is undetermined: {}", super::check::explain(cause).1))
+        }
+        _ => None,
+    });
+    Ok(doubt.filter(|_| failed.is_none()).or_else(|| mismatch(example, failed.map(|(address, _)| address.to_string()))))
+}
+
+fn mismatch(example: &Example, failed: Option<String>) -> Option<String> {
+    match (example.fails, failed) {
+        (true, None) => Some("it gives no finding".to_owned()),
+        (false, Some(what)) => Some(format!("{what} gives a finding")),
+        _ => None,
+    }
+}

@@ -1,0 +1,37 @@
+//! Chooses the place that a result points at: the argument that the user can edit.
+
+use hardpan_iac::{Origin, Pos, Provenance, Resource};
+
+use super::{ModuleCall, Scanner};
+
+impl Scanner<'_> {
+    /// The module argument that the value came through; else its attribute; else the call, for code that is not the user's.
+    pub fn editable_place(&self, resource: &Resource, origin: Origin) -> Pos {
+        let foreign = resource.calls.iter().find(|call| call.provenance != Provenance::Local);
+        let written = foreign.map_or(origin.site, |call| call.span.start);
+        origin.argument.or(written).or(resource.span.start)
+    }
+
+    pub(super) fn call_chain(&self, resource: &Resource) -> Vec<ModuleCall> {
+        let link = |call: &hardpan_iac::Call| {
+            Some(ModuleCall { module: call.address.to_string(), at: self.workspace.locate(call.span.start)? })
+        };
+        resource.calls.iter().filter_map(link).collect()
+    }
+
+    /// Whether a result with these places belongs in the report.
+    ///
+    /// Naming one file of a module evaluates its whole folder, but reports only on that file and the modules that it calls.
+    pub(super) fn is_wanted(&self, places: impl IntoIterator<Item = Pos>) -> bool {
+        let files: Vec<_> = places.into_iter().filter_map(|pos| self.workspace.sources.locate(pos)).collect();
+        let selects = |target: &std::path::PathBuf| {
+            let is_variables = hardpan_iac::terraform::is_variables_file(target);
+            let covers =
+                |path: &std::path::Path| path.starts_with(target) || is_variables && path.parent() == target.parent();
+            !hardpan_iac::terraform::is_source_file(target) && !is_variables
+                || files.iter().any(|place| covers(&place.file.path))
+        };
+        !files.first().is_some_and(|place| self.settings.excludes(&place.file.path))
+            && self.workspace.targets.iter().any(selects)
+    }
+}

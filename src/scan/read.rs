@@ -1,0 +1,173 @@
+//! Finds what there is to scan under the targets, and reads each configuration on its own core.
+
+use std::collections::BTreeSet;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow};
+use hardpan_iac::cloudformation::{self, Parameters};
+use hardpan_iac::terraform::{self, Loader};
+use hardpan_iac::{Configuration, File, ReadError, plan, text};
+use rayon::prelude::*;
+
+use super::{Scanner, Variable};
+
+/// Extensions of the files in a folder that may be templates or plans.
+const DOCUMENT_EXTENSIONS: [&str; 5] = ["yaml", "yml", "json", "template", "cfn"];
+
+/// A configuration, and what it would change if it is a plan.
+pub struct Unit {
+    pub configuration: Configuration,
+    pub changes: Option<Vec<plan::Change>>,
+}
+
+#[derive(Default)]
+pub struct Coverage {
+    pub files: usize,
+    pub errors: Vec<ReadError>,
+}
+
+#[derive(Default)]
+struct Found {
+    folders: BTreeSet<PathBuf>,
+    /// Files that may be templates or plans, and whether the user named them.
+    documents: BTreeSet<(PathBuf, bool)>,
+    errors: Vec<ReadError>,
+}
+
+impl Scanner<'_> {
+    /// Hands each configuration to `visit`, in parallel, and gives the results in a stable order.
+    pub fn read<T: Send>(&self, visit: impl Fn(Unit) -> Result<T> + Sync) -> Result<(Vec<T>, Coverage)> {
+        let loader = Loader::new(&self.workspace.tree, &self.workspace.sources);
+        let (arguments, parameters) = (self.variables(&loader)?, self.parameters()?);
+        let as_input = |(name, text): &(String, String)| (name.clone(), terraform::Input::Text(text.clone()));
+        let environment: Vec<_> = self.request.environment.iter().map(as_input).collect();
+        let options = terraform::Options { environment: &environment, arguments: &arguments, stand_ins: None };
+        let Found { folders, documents, mut errors } = self.discover();
+
+        let of_root = |root: Arc<terraform::Module>| {
+            let path = root.dir.clone();
+            let (configuration, errors) = terraform::evaluate(&loader, root, options);
+            (path, Some(visit(Unit { configuration, changes: None })), errors)
+        };
+        let of_document = |(path, named): &(PathBuf, bool)| match self.document(path, *named, &loader, &parameters) {
+            Ok(unit) => (path.clone(), unit.map(&visit), Vec::new()),
+            Err(error) => (path.clone(), None, vec![error]),
+        };
+        let roots = loader.roots(&folders);
+        let outcomes: Vec<_> =
+            roots.into_par_iter().map(of_root).chain(documents.par_iter().map(of_document)).collect();
+
+        let (mut results, mut met) = (Vec::new(), folders);
+        for (path, result, faults) in outcomes {
+            met.extend((result.is_some() || !faults.is_empty()).then_some(path));
+            results.extend(result.transpose()?);
+            errors.extend(faults);
+        }
+        let is_barren =
+            |target: &&PathBuf| !met.iter().any(|path| path.starts_with(target) || target.parent() == Some(path));
+        let nothing = "there is nothing to scan here: no Terraform source, plan JSON or CloudFormation template";
+        let barren = self.workspace.targets.iter().filter(|target| self.workspace.tree.is_dir(target));
+        errors.extend(barren.filter(is_barren).map(|target| ReadError::new(target, nothing)));
+        errors.extend(loader.errors().into_iter().filter(|error| !self.settings.excludes(&error.path)));
+        errors.sort();
+        errors.dedup();
+        let files = self.workspace.sources.files().iter().map(|file| file.path.clone()).collect::<BTreeSet<_>>().len();
+        Ok((results, Coverage { files, errors }))
+    }
+
+    fn discover(&self) -> Found {
+        let tree = &self.workspace.tree;
+        let mut found = Found { errors: self.workspace.missing.clone(), ..Found::default() };
+        for target in &self.workspace.targets {
+            let is_named = !tree.is_dir(target);
+            let (files, faults) = if is_named { (vec![target.clone()], Vec::new()) } else { tree.walk(target, true) };
+            found.errors.extend(faults.iter().map(|fault| ReadError::new(target, format!("cannot walk it: {fault}"))));
+            for path in files.into_iter().filter(|path| is_named || !self.settings.excludes(path)) {
+                let extension = path.extension().unwrap_or_default();
+                if terraform::is_source_file(&path) || is_named && terraform::is_variables_file(&path) {
+                    found.folders.extend(path.parent().map(Path::to_owned));
+                } else if is_named || DOCUMENT_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)) {
+                    found.documents.remove(&(path.clone(), !is_named));
+                    found.documents.insert((path, is_named));
+                }
+            }
+        }
+        found
+    }
+
+    /// Reads a template or a plan. Any other file is passed over, unless the user named it.
+    fn document(
+        &self,
+        path: &Path,
+        named: bool,
+        loader: &Loader,
+        parameters: &Parameters,
+    ) -> Result<Option<Unit>, ReadError> {
+        let unreadable = |error| ReadError::new(path, format!("cannot read the file: {error}"));
+        let bytes = match self.workspace.tree.read_bytes(path) {
+            Err(error) if !named && error.kind() == ErrorKind::NotFound => return Ok(None),
+            bytes => bytes.map_err(unreadable)?,
+        };
+        if named && plan::is_binary_plan(&bytes) {
+            return Err(ReadError::new(path, plan::BINARY_PLAN_MESSAGE));
+        }
+        let text = text::decode_owned(bytes);
+        let add = |text| self.workspace.sources.add(path.to_owned(), text).map_err(unreadable);
+        let unit = match plan::sniff(&text) {
+            Some(plan::Kind::State) if !named => None,
+            Some(_) => {
+                let plan = plan::read(&*add(text)?, Some(loader))?;
+                Some(Unit { configuration: plan.configuration, changes: Some(plan.changes) })
+            }
+            None if cloudformation::is_template(&text) => cloudformation::read(&*add(text)?, parameters)?
+                .map(|configuration| Unit { configuration, changes: None }),
+            None => None,
+        };
+        if unit.is_none() && named {
+            return Err(ReadError::new(path, "it is not Terraform source, plan JSON or a CloudFormation template"));
+        }
+        Ok(unit)
+    }
+
+    fn variables(&self, loader: &Loader) -> Result<Vec<(String, terraform::Input)>> {
+        let read = |path: &Path, text: std::io::Result<String>| {
+            let text = text.with_context(|| format!("cannot read the variable file {}", path.display()))?;
+            let file: Arc<File> = loader.sources.add(self.workspace.absolute(path), text)?;
+            terraform::read_variables_file(&file)
+                .map_err(|error| anyhow!("{}:{}: {}", path.display(), error.line.unwrap_or(1), error.message))
+        };
+        let mut inputs = Vec::new();
+        for path in &self.settings.var_files {
+            inputs.extend(read(path, self.settings.tree(loader.tree).read(path))?);
+        }
+        for variable in &self.request.variables {
+            match variable {
+                Variable::File(path) => inputs.extend(read(path, self.read_named(path))?),
+                Variable::Value { name, text } => inputs.push((name.clone(), terraform::Input::Text(text.clone()))),
+            }
+        }
+        Ok(inputs)
+    }
+
+    fn parameters(&self) -> Result<Parameters> {
+        let mut parameters = Parameters::default();
+        for parameter in &self.request.parameters {
+            match parameter {
+                Variable::File(path) => (self.read_named(path).map_err(|error| error.to_string()))
+                    .and_then(|text| parameters.merge_file(&text))
+                    .map_err(|error| anyhow!("cannot read the parameter file {}: {error}", path.display()))?,
+                Variable::Value { name, text } => parameters.set(name, text),
+            }
+        }
+        Ok(parameters)
+    }
+
+    /// Reads a file that the request names. Only an unconfined request may name one outside the tree.
+    fn read_named(&self, path: &Path) -> std::io::Result<String> {
+        let inside = self.workspace.tree.read(&self.workspace.absolute(path));
+        let outside = || text::read(&self.request.base.as_deref().unwrap_or(Path::new("")).join(path));
+        if self.request.confine.is_some() { inside } else { inside.or_else(|_| outside()) }
+    }
+}

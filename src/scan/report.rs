@@ -1,0 +1,239 @@
+//! What a scan found. Every output format is a rendering of this.
+
+use std::cmp::Reverse;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use hardpan_rules::{Rule, Severity};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::check::Checked;
+use super::{Baseline, Compliance, Coverage, Gate, Scanner};
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Report {
+    /// Worst first, then by place.
+    pub findings: Vec<Finding>,
+    pub undetermined: Vec<Undetermined>,
+    pub suppressed: Vec<Suppressed>,
+    pub unused_suppressions: Vec<UnusedSuppression>,
+    pub errors: Vec<Failure>,
+    pub summary: Summary,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compliance: Option<Compliance>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Finding {
+    #[serde(flatten)]
+    pub about: Arc<About>,
+    pub severity: Severity,
+    pub resource: String,
+    pub resource_type: String,
+    #[serde(flatten)]
+    pub at: Location,
+    pub message: String,
+    /// The source line, with secrets masked.
+    pub snippet: String,
+    /// The module calls that lead to the resource, outermost first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<ModuleCall>,
+    /// The root of the configuration that holds the resource.
+    #[serde(skip)]
+    pub root: PathBuf,
+    /// The resource's address with no secret masked, for finding it again.
+    #[serde(skip)]
+    pub address: String,
+}
+
+/// What all findings of one rule share.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct About {
+    pub rule: String,
+    pub aliases: Vec<String>,
+    pub remedy: String,
+    pub citations: Vec<Citation>,
+    /// Whether the rule has a fix to try.
+    pub fixable: bool,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Citation {
+    pub id: String,
+    pub title: String,
+    pub excerpt: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+pub struct Location {
+    pub file: String,
+    pub line: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+pub struct ModuleCall {
+    pub module: String,
+    #[serde(flatten)]
+    pub at: Location,
+}
+
+/// A check that an unknown value decides, or, with no `rule`, something that was not looked into.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+pub struct Undetermined {
+    #[serde(flatten)]
+    pub at: Location,
+    pub resource: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+    pub aliases: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub severity: Option<Severity>,
+    pub depends_on: String,
+    pub reason: String,
+    pub advice: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+pub struct Suppressed {
+    #[serde(flatten)]
+    pub at: Location,
+    pub resource: String,
+    pub rule: String,
+    pub aliases: Vec<String>,
+    pub severity: Severity,
+    /// The comment's `file:line`, `hardpan.toml` or `baseline`.
+    pub source: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+pub struct UnusedSuppression {
+    /// The comment's `file:line`, or `hardpan.toml`.
+    pub source: String,
+    pub rule: String,
+    /// Why it had no effect.
+    pub reason: String,
+}
+
+/// Input that could not be read.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Failure {
+    pub file: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Summary {
+    pub files: usize,
+    pub resources: usize,
+    pub rules: usize,
+    pub findings: usize,
+    pub critical: usize,
+    pub high: usize,
+    pub medium: usize,
+    pub low: usize,
+    pub info: usize,
+    pub undetermined: usize,
+    pub suppressed: usize,
+    pub errors: usize,
+    /// Modules, nested stacks and macros that were not looked into.
+    pub not_covered: usize,
+    /// Resources of types that no rule names, such as those of other clouds.
+    pub resources_without_rules: usize,
+}
+
+impl About {
+    pub fn new(rule: &Rule) -> Self {
+        let citation = Citation { id: rule.id.clone(), title: rule.front.title.clone(), excerpt: rule.problem.clone() };
+        Self {
+            rule: rule.id.clone(),
+            aliases: rule.front.aliases.clone(),
+            remedy: rule.remedy.clone(),
+            citations: vec![citation],
+            fixable: rule.has_fix(),
+        }
+    }
+
+    pub fn title(&self) -> &str {
+        &self.citations[0].title
+    }
+}
+
+impl Finding {
+    fn order(&self) -> impl Ord {
+        (Reverse(self.severity), &self.at, &self.about.rule, &self.resource, &self.calls)
+    }
+}
+
+impl Suppressed {
+    pub(super) fn new(finding: &Finding, source: String, reason: String) -> Self {
+        let Finding { about, at, resource, severity, .. } = finding.clone();
+        Self { at, resource, rule: about.rule.clone(), aliases: about.aliases.clone(), severity, source, reason }
+    }
+}
+
+impl Report {
+    /// Whether any finding is at or above the gate.
+    pub fn fails(&self, gate: Gate) -> bool {
+        gate.0.is_some_and(|least| self.findings.iter().any(|finding| finding.severity >= least))
+    }
+
+    pub(super) fn assemble(
+        scanner: &Scanner,
+        parts: Vec<Checked>,
+        coverage: Coverage,
+        baseline: Option<&Baseline>,
+    ) -> Result<Self> {
+        let mut all = parts.into_iter().fold(Checked::default(), Checked::merged);
+        all.findings.sort_by(|a, b| a.order().cmp(&b.order()));
+        // A plan beside its source gives each finding twice, and so does a declaration in a module that two roots call.
+        all.findings.dedup_by(|a, b| a.order() == b.order());
+        let known = all.findings.extract_if(.., |finding| baseline.is_some_and(|baseline| baseline.holds(finding)));
+        let known = known.map(|finding| Suppressed::new(&finding, "baseline".into(), "it is in the baseline".into()));
+        all.suppressed.extend(known);
+        all.suppressed.sort();
+        all.suppressed.dedup();
+        all.undetermined.sort();
+        all.undetermined.dedup();
+        all.undetermined.sort_by_key(|entry| (entry.rule.is_some(), Reverse(entry.severity)));
+
+        let failure = |error: hardpan_iac::ReadError| Failure {
+            file: scanner.workspace.name_of(&error.path),
+            line: error.line,
+            message: error.message,
+        };
+        let errors: Vec<_> = coverage.errors.into_iter().map(failure).collect();
+        let [info, low, medium, high, critical] =
+            Severity::ALL.map(|severity| all.findings.iter().filter(|finding| finding.severity == severity).count());
+        let summary = Summary {
+            files: coverage.files,
+            resources: all.resources,
+            rules: scanner.rules.count(),
+            findings: all.findings.len(),
+            critical,
+            high,
+            medium,
+            low,
+            info,
+            undetermined: all.undetermined.len(),
+            suppressed: all.suppressed.len(),
+            errors: errors.len(),
+            not_covered: all.undetermined.iter().filter(|entry| entry.rule.is_none()).count(),
+            resources_without_rules: all.without_rules,
+        };
+        let by_control = |framework: &str| Compliance::new(framework, &scanner.rules, &all);
+        Ok(Self {
+            compliance: scanner.request.framework.as_deref().map(by_control).transpose()?,
+            unused_suppressions: scanner.suppressions.unused(scanner),
+            findings: all.findings,
+            undetermined: all.undetermined,
+            suppressed: all.suppressed,
+            errors,
+            summary,
+        })
+    }
+}

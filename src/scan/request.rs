@@ -1,0 +1,65 @@
+//! What to scan, and how.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+#[derive(Clone, Debug)]
+pub enum Input {
+    /// Files and folders on disk.
+    Paths(Vec<PathBuf>),
+    /// Contents by relative name. Nothing is read from disk.
+    Files(BTreeMap<String, String>),
+}
+
+impl Default for Input {
+    fn default() -> Self {
+        Self::Paths(vec![".".into()])
+    }
+}
+
+impl Input {
+    /// Text with no name, such as standard input, under a name that fits what it looks like.
+    pub fn unnamed(text: String) -> Self {
+        let is_json = text.trim_start().starts_with('{');
+        let name = match hardpan_iac::cloudformation::is_template(&text) || hardpan_iac::plan::sniff(&text).is_some() {
+            true if is_json => "stdin.json",
+            true => "stdin.yaml",
+            false if is_json => "stdin.tf.json",
+            false => "stdin.tf",
+        };
+        Self::Files(BTreeMap::from([(name.to_owned(), text)]))
+    }
+}
+
+/// A source of values for Terraform variables or CloudFormation parameters.
+#[derive(Clone, Debug)]
+pub enum Variable {
+    File(PathBuf),
+    Value { name: String, text: String },
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub input: Input,
+    /// When set, nothing outside this folder is read.
+    pub confine: Option<PathBuf>,
+    /// What relative paths start from, in the request and in the report. The default is the working directory.
+    pub base: Option<PathBuf>,
+    /// Texts to read in place of files on disk, by absolute path, for trying an edit before it is made.
+    pub overlay: BTreeMap<PathBuf, String>,
+    /// Terraform variables from the environment, which every other source overrides.
+    pub environment: Vec<(String, String)>,
+    /// Terraform variables, later ones winning.
+    pub variables: Vec<Variable>,
+    /// CloudFormation parameters, later ones winning.
+    pub parameters: Vec<Variable>,
+    /// Folders of the user's own rules.
+    pub rule_folders: Vec<PathBuf>,
+    /// A settings file to use in place of the nearest `hardpan.toml`.
+    pub config: Option<PathBuf>,
+    pub baseline: Option<PathBuf>,
+    /// Disregards suppressions that are written in the scanned code.
+    pub no_inline_ignores: bool,
+    /// Adds a report by control, for a framework such as `cis-5.0`.
+    pub framework: Option<String>,
+}

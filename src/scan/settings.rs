@@ -1,0 +1,152 @@
+//! The `[scan]` and `[[ignore]]` tables of `hardpan.toml`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use anyhow::{Context, Result, bail};
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use hardpan_iac::{Tree, normalize};
+use hardpan_rules::Severity;
+use serde::Deserialize;
+
+use super::{Baseline, Request, Workspace};
+use crate::config::{self, Config};
+
+/// The least severity that fails a run, or none.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Gate(pub Option<Severity>);
+
+impl FromStr for Gate {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let severity = (!name.eq_ignore_ascii_case("none")).then(|| name.parse()).transpose();
+        severity.map(Self).map_err(|error| format!("{error}; `none` only reports"))
+    }
+}
+
+impl TryFrom<String> for Gate {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        name.parse()
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Table {
+    fail_on: Option<Gate>,
+    exclude: Vec<String>,
+    rules: Vec<PathBuf>,
+    var_files: Vec<PathBuf>,
+    baseline: Option<PathBuf>,
+    severity: BTreeMap<String, Severity>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Ignore {
+    pub rule: Option<String>,
+    pub path: Option<String>,
+    pub resource: Option<String>,
+    pub reason: String,
+    pub expires: Option<toml::Value>,
+}
+
+#[derive(Default)]
+pub struct Settings {
+    pub config: Config,
+    /// The folder that the settings' paths start from.
+    pub folder: PathBuf,
+    pub fail_on: Option<Gate>,
+    pub(super) rule_folders: Vec<PathBuf>,
+    pub(super) var_files: Vec<PathBuf>,
+    pub(super) severities: BTreeMap<String, Severity>,
+    pub(super) ignores: Vec<Ignore>,
+    baseline: Option<PathBuf>,
+    excluded: GlobSet,
+}
+
+impl Settings {
+    pub(super) fn load(request: &Request, workspace: &Workspace) -> Result<Self> {
+        let config = match &request.config {
+            Some(file) => Config::read(&workspace.absolute(file))?,
+            None => nearest(request, workspace)?,
+        };
+        let table: Table = config.table("scan")?;
+        let folder = config.file.as_deref().and_then(Path::parent).unwrap_or(&workspace.base).to_owned();
+        let inside = |path: &PathBuf| {
+            let full = normalize(&folder.join(path));
+            if !full.starts_with(&folder) {
+                bail!(
+                    "{} may only name paths inside its own folder, and {} is outside",
+                    config::FILE_NAME,
+                    path.display()
+                );
+            }
+            Ok(full)
+        };
+        Ok(Self {
+            fail_on: table.fail_on,
+            rule_folders: table.rules.iter().map(inside).collect::<Result<_>>()?,
+            var_files: table.var_files.iter().map(inside).collect::<Result<_>>()?,
+            baseline: table.baseline.as_ref().map(inside).transpose()?,
+            severities: table.severity,
+            ignores: config.table("ignore")?,
+            excluded: path_patterns(&table.exclude)?,
+            folder,
+            config,
+        })
+    }
+
+    pub fn excludes(&self, path: &Path) -> bool {
+        path.strip_prefix(&self.folder).is_ok_and(|inner| self.excluded.is_match(inner))
+    }
+
+    /// The scan's tree, widened to the settings' own folder, for reading the files that they name.
+    pub(super) fn tree(&self, scanned: &Tree) -> Tree {
+        let mut tree = scanned.clone();
+        if self.config.file.as_deref().is_some_and(|file| !scanned.is_file(file)) {
+            let _ = tree.allow(&self.folder);
+        }
+        tree
+    }
+
+    pub(super) fn baseline(&self, request: &Request, tree: &Tree) -> Result<Option<Baseline>> {
+        let (path, text) = match (&request.baseline, &self.baseline) {
+            (Some(path), _) => (path, hardpan_iac::text::read(path)),
+            (None, Some(path)) => (path, self.tree(tree).read(path)),
+            (None, None) => return Ok(None),
+        };
+        let advice = || format!("cannot read the baseline {}; make one with --write-baseline", path.display());
+        Baseline::parse(&text.with_context(advice)?, path).map(Some)
+    }
+}
+
+/// The settings at or above the first target, as far up as the scan may read; else those of the working directory above it.
+fn nearest(request: &Request, workspace: &Workspace) -> Result<Config> {
+    let Some(target) = workspace.targets.first() else { return Ok(Config::default()) };
+    let mut candidates = target.ancestors().map(|folder| folder.join(config::FILE_NAME));
+    if let Some(file) = candidates.find(|file| workspace.tree.is_file(file)) {
+        return Config::parse(&workspace.tree.read(&file)?, &file);
+    }
+    let beside_user = workspace.base.join(config::FILE_NAME);
+    let may_look = !workspace.is_inline && request.confine.is_none() && target.starts_with(&workspace.base);
+    if may_look && beside_user.is_file() { Config::read(&beside_user) } else { Ok(Config::default()) }
+}
+
+/// Patterns that match a path, or anything below it.
+pub(super) fn path_patterns(patterns: &[String]) -> Result<GlobSet> {
+    let mut set = GlobSetBuilder::new();
+    for pattern in patterns {
+        let plain = pattern.trim_start_matches("./").trim_matches('/');
+        for form in [plain.to_owned(), format!("{plain}/**")] {
+            let glob = GlobBuilder::new(&form).literal_separator(true).build();
+            set.add(glob.with_context(|| format!("`{pattern}` in {} is no path pattern", config::FILE_NAME))?);
+        }
+    }
+    Ok(set.build()?)
+}

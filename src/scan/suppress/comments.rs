@@ -1,0 +1,68 @@
+//! The suppressions that are written in scanned code.
+
+use std::sync::atomic::AtomicBool;
+
+use hardpan_iac::{File, Resource, Span};
+
+use super::Candidate;
+use super::directive::{self, Dialect, Directive};
+use super::scope::Outline;
+
+pub(super) struct Comment {
+    pub directive: Directive,
+    pub line: usize,
+    pub used: AtomicBool,
+    /// The resource or module call that it belongs to.
+    block: Span,
+    /// The part of that block which it speaks for.
+    scope: Span,
+}
+
+/// A file's suppression comments, in the order of their blocks.
+pub(super) fn read(file: &File) -> Vec<Comment> {
+    if ![":ignore", ":skip="].iter().any(|marker| file.text.contains(marker)) {
+        return Vec::new();
+    }
+    let outline = Outline::of(file);
+    let mut comments = Vec::new();
+    for &span in &outline.comments {
+        for directive in directive::parse(&file.text[file.range(span)]) {
+            let around = outline.around(span.start);
+            let ahead = outline.introduced_by(file, span);
+            let (block, scope) = match (directive.dialect, around.first(), ahead.as_slice()) {
+                (Dialect::Checkov, Some(&block), _) => (block, block),
+                (Dialect::Own, _, &[block]) | (Dialect::Own, Some(&block), _) => (block, block),
+                // Trivy points at other lines of a nested block than we may, so the whole nested block counts.
+                (Dialect::Trivy, _, &[block, part, ..]) => (block, part),
+                (Dialect::Trivy, _, &[block]) => (block, block),
+                _ => Default::default(),
+            };
+            let line = file.line_at(file.offset(span.start));
+            comments.push(Comment { directive, line, used: AtomicBool::new(false), block, scope });
+        }
+    }
+    comments.sort_by_key(|comment| comment.block.start);
+    comments
+}
+
+/// The comments whose scope takes in the candidate.
+pub(super) fn reaching<'a>(comments: &'a [Comment], candidate: &'a Candidate) -> impl Iterator<Item = &'a Comment> {
+    candidate.places().flat_map(move |pos| {
+        let before = &comments[..comments.partition_point(|comment| comment.block.start <= pos)];
+        let in_block = before.iter().rev().take_while(move |comment| comment.block.contains(pos));
+        // What is missing is reported at the block, which any comment inside it may speak for.
+        let is_about_block = candidate.at == pos && candidate.at == candidate.resource.span.start;
+        in_block.filter(move |comment| comment.scope.contains(pos) || is_about_block)
+    })
+}
+
+/// `Metadata: {checkov: {skip: [{id, comment}]}}`
+pub(super) fn in_metadata(resource: &Resource) -> impl Iterator<Item = Directive> {
+    let skips =
+        ["Metadata", "checkov", "skip"].into_iter().try_fold(resource.attributes.clone(), |value, key| value.get(key));
+    let directive = |skip: hardpan_iac::Value| {
+        let text = |key| skip.get(key).and_then(|value| value.to_text());
+        Some(Directive::new(Dialect::Checkov, &text("id")?, &text("comment").unwrap_or_default()))
+    };
+    skips.map(|skips| skips.items().collect::<Vec<_>>()).unwrap_or_default().into_iter().filter_map(directive)
+}

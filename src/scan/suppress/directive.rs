@@ -1,0 +1,160 @@
+//! The grammars of suppression comments: ours, checkov's, and that of Trivy and tfsec.
+
+use std::sync::LazyLock;
+
+use hardpan_iac::Value;
+use hardpan_rules::Rule;
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::Offset;
+
+use super::Candidate;
+use crate::corpus;
+use crate::scan::RuleSet;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Dialect {
+    Own,
+    Checkov,
+    Trivy,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Directive {
+    pub dialect: Dialect,
+    /// An ID or alias, in which `*` is any text.
+    pub rule: String,
+    pub reason: String,
+    /// The last day on which it holds.
+    pub expires: Option<Date>,
+    /// Why it cannot be honoured.
+    pub flaw: Option<&'static str>,
+    pub workspace: Option<String>,
+    /// Attribute paths and the values that they must have.
+    pub conditions: Vec<(String, String)>,
+}
+
+/// The directives in one comment.
+pub(super) fn parse(comment: &str) -> Vec<Directive> {
+    let comment = comment.trim_end().trim_end_matches("*/");
+    if let Some((_, rest)) = comment.split_once("hardpan:ignore") {
+        return own(rest);
+    }
+    if let Some((_, rest)) =
+        ["checkov:skip=", "bridgecrew:skip=", "cortex:skip="].iter().find_map(|m| comment.split_once(m))
+    {
+        let (rules, reason) = rest.split_once(':').unwrap_or((rest, ""));
+        let rules = rules.split(',').filter_map(|rule| rule.split_whitespace().next());
+        return rules.map(|rule| Directive::new(Dialect::Checkov, rule, reason)).collect();
+    }
+    let words = || comment.split_whitespace().map(|word| word.trim_start_matches(['#', '/', '*']));
+    let marked = |word: &str| word.strip_prefix("trivy:").or_else(|| word.strip_prefix("tfsec:")).map(str::to_owned);
+    let reason = words().filter(|word| marked(word).is_none()).collect::<Vec<_>>().join(" ");
+    words().filter_map(marked).filter_map(|sections| trivy(&sections, &reason)).collect()
+}
+
+/// `hardpan:ignore RULE[,RULE…] [expires=DATE] REASON`
+fn own(text: &str) -> Vec<Directive> {
+    let text = text.trim_start_matches([' ', '\t', '=', ':']);
+    let (rules, rest) = text.split_once([' ', '\t', ':']).unwrap_or((text, ""));
+    let expiry =
+        |word: &str| ["expires=", "until=", "exp:"].iter().find_map(|key| word.strip_prefix(key)).map(str::parse);
+    let reason = rest.split_whitespace().filter(|word| expiry(word).is_none()).collect::<Vec<_>>().join(" ");
+    let directive = |rule| {
+        let mut directive = Directive::new(Dialect::Own, rule, reason.trim_start_matches(['-', ':']));
+        directive.expire(rest.split_whitespace().find_map(expiry));
+        directive.flaw = directive.flaw.or(directive.reason.is_empty().then_some("it gives no reason"));
+        directive
+    };
+    rules.split(',').filter(|rule| !rule.is_empty()).map(directive).collect()
+}
+
+/// `ignore:ID[attr=value,…]:exp:DATE:ws:WORKSPACE`
+fn trivy(text: &str, reason: &str) -> Option<Directive> {
+    let (conditions, sections) =
+        match text.split_once('[').and_then(|(start, rest)| Some((start, rest.rsplit_once(']')?))) {
+            Some((start, (conditions, end))) => (conditions, format!("{start}{end}")),
+            None => ("", text.to_owned()),
+        };
+    let sections: Vec<_> = sections.split(':').collect();
+    let section = |key: &str| sections.as_chunks().0.iter().find(|[name, _]| *name == key).map(|[_, value]| *value);
+    let mut directive = Directive::new(Dialect::Trivy, section("ignore")?, reason);
+    // Trivy's date is the first day on which the comment no longer holds.
+    directive.expire(section("exp").map(|date| date.parse().and_then(Date::yesterday)));
+    directive.workspace = section("ws").map(str::to_owned);
+    let pairs = conditions.split(',').filter_map(|pair| pair.split_once('='));
+    directive.conditions = pairs.map(|(path, value)| (path.to_owned(), value.to_owned())).collect();
+    Some(directive)
+}
+
+impl Directive {
+    pub fn new(dialect: Dialect, rule: &str, reason: &str) -> Self {
+        let (rule, reason) = (rule.trim().to_owned(), reason.trim().to_owned());
+        Self { dialect, rule, reason, expires: None, flaw: None, workspace: None, conditions: Vec::new() }
+    }
+
+    pub fn covers(&self, candidate: &Candidate, workspace: &str) -> bool {
+        self.flaw.is_none()
+            && self.names(candidate.rule)
+            && !self.is_expired()
+            && self.workspace.as_ref().is_none_or(|pattern| wildcard_match(pattern, workspace))
+            && self.conditions.iter().all(|(path, value)| holds(&candidate.resource.attributes, path, value))
+    }
+
+    /// Why it covered nothing, unless it is for a check that only another scanner has.
+    pub fn why_unused(&self, rules: &RuleSet) -> Option<String> {
+        let is_known = self.rule.contains('*') || rules.find(self.canonical_name()).is_some();
+        match (self.flaw, self.expires) {
+            _ if !is_known => (self.dialect == Dialect::Own).then(|| "there is no such rule".to_owned()),
+            (Some(flaw), _) => Some(flaw.to_owned()),
+            (_, Some(date)) if self.is_expired() => Some(format!("it expired after {date}")),
+            _ => Some("it matches no finding".to_owned()),
+        }
+    }
+
+    fn expire(&mut self, date: Option<Result<Date, jiff::Error>>) {
+        match date {
+            Some(Err(_)) => self.flaw = Some("its expiry is not a date such as 2030-12-31"),
+            date => self.expires = date.and_then(Result::ok),
+        }
+    }
+
+    fn is_expired(&self) -> bool {
+        self.expires.is_some_and(|last| Offset::UTC.to_datetime(Timestamp::now()).date() > last)
+    }
+
+    fn canonical_name(&self) -> &str {
+        let is_meant = |names: &str| names.split(' ').any(|name| name.eq_ignore_ascii_case(&self.rule));
+        TRIVY_NAMES.iter().find(|(_, names)| is_meant(names)).map_or(&self.rule, |(id, _)| id)
+    }
+
+    fn names(&self, rule: &Rule) -> bool {
+        let pattern = self.rule.to_lowercase();
+        let is_match = |name: &str| wildcard_match(pattern.trim_start_matches("avd-"), &name.to_lowercase());
+        let mut longer = TRIVY_NAMES.iter().filter(|(id, _)| rule.is_named(id)).flat_map(|(_, names)| names.split(' '));
+        is_match(&rule.id) || rule.front.aliases.iter().any(|alias| is_match(alias)) || longer.any(is_match)
+    }
+}
+
+static TRIVY_NAMES: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
+    let table = corpus::file("rules/trivy-names.tsv").and_then(|bytes| str::from_utf8(bytes).ok());
+    table.unwrap_or_default().lines().filter_map(|row| row.split_once('\t')).collect()
+});
+
+/// Whether the value at a dotted path, in any block or element on the way, is `wanted`.
+fn holds(value: &Value, path: &str, wanted: &str) -> bool {
+    let (step, rest) = path.split_once('.').unwrap_or((path, ""));
+    match value.as_slice() {
+        Some(_) => value.items().any(|item| holds(&item, path, wanted)),
+        None if path.is_empty() => value.to_text().is_some_and(|text| text == wanted),
+        None => value.get(step).is_some_and(|inner| holds(&inner, rest, wanted)),
+    }
+}
+
+/// Only `*` is special: addresses are full of the brackets that a glob would read as a class.
+pub(super) fn wildcard_match(pattern: &str, text: &str) -> bool {
+    let Some((head, tail)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, end) = tail.rsplit_once('*').unwrap_or(("", tail));
+    let between = text.strip_prefix(head).and_then(|rest| rest.strip_suffix(end));
+    between.and_then(|text| middle.split('*').try_fold(text, |rest, piece| Some(rest.split_once(piece)?.1))).is_some()
+}

@@ -1,0 +1,77 @@
+//! A file's comments and the extent of its blocks, which is all that suppressions need of its syntax.
+
+use hardpan_iac::{File, Pos, Span, hcl, terraform};
+
+#[derive(Default)]
+pub(super) struct Outline {
+    pub comments: Vec<Span>,
+    /// Each resource or other top-level block, with its own arguments and nested blocks. Both are in order.
+    blocks: Vec<(Span, Vec<Span>)>,
+}
+
+impl Outline {
+    pub fn of(file: &File) -> Self {
+        match () {
+            () if file.text.trim_start().starts_with('{') => Self::default(),
+            () if terraform::is_source_file(&file.path) => Self::of_hcl(file),
+            () => Self::of_yaml(file),
+        }
+    }
+
+    /// The block that holds a position, then the part of it that does.
+    pub fn around(&self, pos: Pos) -> Vec<Span> {
+        let before = &self.blocks[..self.blocks.partition_point(|(block, _)| block.start <= pos)];
+        let Some((block, parts)) = before.last().filter(|(block, _)| block.contains(pos)) else { return Vec::new() };
+        std::iter::once(block).chain(parts.iter().find(|part| part.contains(pos))).copied().collect()
+    }
+
+    /// As [`Self::around`], for the code on a comment's own line or, if there is none, on the next line that has any.
+    pub fn introduced_by(&self, file: &File, comment: Span) -> Vec<Span> {
+        let start = file.offset(comment.start);
+        let mut at = file.text[..start].rfind('\n').map_or(0, |end| end + 1);
+        for line in file.text[at..].split_inclusive('\n') {
+            let code = line.trim_start();
+            let first = file.pos(at + line.len() - code.len());
+            let after = self.comments.partition_point(|comment| comment.start <= first);
+            if !code.is_empty() && !self.comments[..after].last().is_some_and(|comment| comment.contains(first)) {
+                return self.around(first);
+            }
+            at += line.len();
+        }
+        Vec::new()
+    }
+
+    fn of_hcl(file: &File) -> Self {
+        let Ok(document) = hcl::parse(&file.text, file.pos(0)) else { return Self::default() };
+        let outline = |block: &hcl::Block| {
+            let arguments = block.body.attributes.iter().map(|attribute| attribute.span);
+            (block.span, arguments.chain(block.body.blocks.iter().map(|nested| nested.span)).collect())
+        };
+        Self { blocks: document.body.blocks.iter().map(outline).collect(), comments: document.comments }
+    }
+
+    /// In a template, a block is an entry of a top-level section, and indentation gives its extent.
+    fn of_yaml(file: &File) -> Self {
+        let mut outline = Self::default();
+        let (mut at, mut entry_indent) = (0, None);
+        for line in file.text.split_inclusive('\n') {
+            let code = line.trim_start();
+            let indent = line.len() - code.len();
+            let span = |from: usize| Span { start: file.pos(at + from), end: file.pos(at + line.len()) };
+            let hash = if code.starts_with('#') { Some(indent) } else { line.find(" #").map(|space| space + 1) };
+            outline.comments.extend(hash.map(span));
+            match (entry_indent, outline.blocks.last_mut()) {
+                _ if code.is_empty() => {}
+                (Some(entry), Some((block, _))) if indent > entry => block.end = span(0).end,
+                _ if code.starts_with('#') => {}
+                _ if indent == 0 => entry_indent = None,
+                _ => {
+                    entry_indent = Some(indent);
+                    outline.blocks.push((span(indent), Vec::new()));
+                }
+            }
+            at += line.len();
+        }
+        outline
+    }
+}

@@ -18,8 +18,8 @@ impl<'a> Pair<'a> {
     pub fn renamed_input(&self, name: &str) -> Option<&'a str> {
         fn wiring<'v>(view: &'v View, name: &str) -> BTreeSet<&'v Use> {
             let uses = view.uses_of(name);
-            let direct = uses.iter().filter(|found| found.effect <= Effect::Passed).count();
-            uses[..if direct > 0 { direct } else { uses.len() }].iter().collect()
+            let is_direct = uses.first().is_some_and(|found| found.effect <= Effect::Passed);
+            uses.iter().filter(|found| found.effect <= if is_direct { Effect::Passed } else { Effect::SwitchesBlock }).collect()
         }
         let was = wiring(&self.old, name);
         let added = self.new.interface.inputs.iter().map(|input| &*input.name);
@@ -43,11 +43,10 @@ impl<'a> Pair<'a> {
 }
 
 fn best<'a>(name: &str, candidates: Vec<&'a str>, shared_wiring: impl Fn(&str) -> f64) -> Option<&'a str> {
-    const ENOUGH_SHARED: f64 = 0.5;
-    let scored = candidates.iter().map(|&other| (shared_wiring(other), other));
-    let wired = scored.filter(|(shared, _)| *shared >= ENOUGH_SHARED);
-    let score = |&(shared, other): &(f64, &str)| shared + strsim::sorensen_dice(name, other);
-    let by_wiring = wired.max_by(|left, right| score(left).total_cmp(&score(right))).map(|(_, other)| other);
+    const ENOUGH: f64 = 0.75;
+    let scored = candidates.iter().map(|&other| (shared_wiring(other), other)).filter(|(shared, _)| *shared > 0.0);
+    let scored = scored.map(|(shared, other)| (shared.sqrt() + 1.5 * strsim::sorensen_dice(name, other).powi(2), other));
+    let by_wiring = scored.filter(|(score, _)| *score >= ENOUGH).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, other)| other);
     by_wiring.or_else(|| nearest(name, candidates).first().copied())
 }
 

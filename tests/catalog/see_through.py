@@ -12,7 +12,6 @@ import re
 import shutil
 import subprocess
 import sys
-import tarfile
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -55,8 +54,13 @@ class Workshop:
             commit = module.releases()[version]
             names = subprocess.check_output([*git, "ls-tree", "-r", "--name-only", commit], text=True).splitlines()
             wanted = [name for name in names if re.search(r"\.(tf|tfvars|tftpl|tpl|json|ya?ml|sh)$", name)]
-            archive = subprocess.check_output([*git, "archive", commit, *wanted])
-            tarfile.open(fileobj=io.BytesIO(archive)).extractall(folder, filter="data")
+            requests = "".join(f"{commit}:{name}\n" for name in wanted).encode()
+            replies = io.BytesIO(subprocess.check_output([*git, "cat-file", "--batch"], input=requests))
+            for name in wanted:
+                size = replies.readline().split()[-1]
+                if size.isdigit():
+                    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                    (folder / name).write_bytes(replies.read(int(size) + 1)[:-1])
         return folder
 
     def install(self, root: Path, folder: Path, prefix: str = "") -> Iterator[dict[str, str]]:
@@ -93,7 +97,7 @@ class Workshop:
         source = self.checkout(module, version)
         for example in sorted({file.parent for file in source.glob("examples/*/*.tf")}):
             root = self.work / "examples" / module.name / version / example.name
-            shutil.copytree(example, root, ignore_dangling_symlinks=True)
+            shutil.copytree(example, root)
 
             def to_registry(match: re.Match[str], example: Path = example) -> str:
                 folder = os.path.relpath(example / match[1], source)

@@ -1,12 +1,13 @@
 //! Checks the user's module calls against the release that each one selects.
 
-use std::collections::BTreeSet;
+use std::cell::LazyCell;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use hardpan_iac::eval::{self, Dialect, Evaluator, Scope};
 use hardpan_iac::hcl::{Expr, ExprKind, Step};
 use hardpan_iac::terraform::{self, Loader};
-use hardpan_iac::{Cause, Pos, Span, Value};
+use hardpan_iac::{Cause, Pos, Resource, Value};
 
 use super::address::Address;
 use super::calls::{self, Call};
@@ -22,10 +23,7 @@ use super::{Catalog, extract, nearest};
 pub struct Fault {
     /// The ID of a page under corpus/rules/modules/.
     pub rule: &'static str,
-    /// The call's own name.
-    pub call: String,
-    /// The whole `module` block.
-    pub block: Span,
+    pub call: Resource,
     pub at: Pos,
     pub message: String,
     /// False when the catalog lacks the release, and the message names what is not known.
@@ -38,31 +36,40 @@ const UNKNOWN_OUTPUT: &str = "module-unknown-output";
 const WRONG_TYPE: &str = "module-input-wrong-type";
 const UNKNOWN_SUBMODULE: &str = "module-unknown-submodule";
 
-/// Checks the calls in root modules, and in the local modules that they call.
-pub fn check_calls(catalog: &Catalog, loader: &Loader, roots: &[Arc<terraform::Module>]) -> Vec<Fault> {
+/// Checks the calls in a root module, and in the local modules that it calls.
+pub fn check_calls(catalog: &Catalog, loader: &Loader, root: &Arc<terraform::Module>) -> Vec<Fault> {
+    let installed = LazyCell::new(|| installed::read(loader.tree, &root.dir));
     let (mut faults, mut seen) = (Vec::new(), BTreeSet::new());
-    for root in roots.iter().filter(|root| root.calls.iter().len() > 0) {
-        let installed = installed::read(loader.tree, &root.dir);
-        let mut pending = vec![Arc::clone(root)];
-        while let Some(folder) = pending.pop() {
-            if !seen.insert(folder.dir.clone()) {
-                continue;
-            }
-            pending.extend(folder.local_calls().filter(|dir| loader.tree.is_dir(dir)).map(|dir| loader.load(&dir)));
-            for call in calls::find(&folder) {
-                let mut report = |rule, at, message, is_certain| {
-                    let (call, block) = (call.block.label(0).to_owned(), call.block.span);
-                    faults.push(Fault { rule, call, block, at, message, is_certain });
+    let mut pending = VecDeque::from([(Arc::clone(root), String::new())]);
+    while let Some((folder, prefix)) = pending.pop_front() {
+        for (name, block) in folder.calls.iter() {
+            let dir =
+                block.body.expr("source").and_then(|source| terraform::local_source(&folder.dir, source.as_str()?));
+            let dir = dir.filter(|dir| *dir != root.dir && seen.insert(dir.clone()) && loader.tree.is_dir(dir));
+            pending.extend(dir.map(|dir| (loader.load(&dir), format!("{prefix}module.{name}."))));
+        }
+        for call in calls::find(&folder) {
+            let mut report = |rule, at, message, is_certain| {
+                let (name, span) = (call.block.label(0).into(), call.block.span);
+                let address = format!("{prefix}module.{name}").into();
+                let call = Resource {
+                    kind: "module".into(),
+                    address,
+                    name,
+                    attributes: Value::null(),
+                    span,
+                    calls: [].into(),
                 };
-                let on_disk = installed.iter().find(|installed| is_for(installed, &call));
-                match on_disk.map_or_else(|| from_catalog(catalog, &call), |copy| from_disk(loader, copy)) {
-                    Ok(subject) => subject.check(&call, &mut |rule, at, message| report(rule, at, message, true)),
-                    Err(Unchecked::NoSuchFolder(message)) => {
-                        report(UNKNOWN_SUBMODULE, call.block.span.start, message, true)
-                    }
-                    Err(Unchecked::NotCovered(message)) => report(UNKNOWN_INPUT, call.block.span.start, message, false),
-                    Err(Unchecked::Stranger) => {}
+                faults.push(Fault { rule, call, at, message, is_certain });
+            };
+            let on_disk = installed.iter().find(|installed| is_for(installed, &call));
+            match on_disk.map_or_else(|| from_catalog(catalog, &call), |copy| from_disk(loader, copy)) {
+                Ok(subject) => subject.check(&call, &mut |rule, at, message| report(rule, at, message, true)),
+                Err(Unchecked::NoSuchFolder(message)) => {
+                    report(UNKNOWN_SUBMODULE, call.block.span.start, message, true)
                 }
+                Err(Unchecked::NotCovered(message)) => report(UNKNOWN_INPUT, call.block.span.start, message, false),
+                Err(Unchecked::Stranger) => {}
             }
         }
     }

@@ -19,7 +19,9 @@ impl<'a> Pair<'a> {
         fn wiring<'v>(view: &'v View, name: &str) -> BTreeSet<&'v Use> {
             let uses = view.uses_of(name);
             let is_direct = uses.first().is_some_and(|found| found.effect <= Effect::Passed);
-            uses.iter().filter(|found| found.effect <= if is_direct { Effect::Passed } else { Effect::SwitchesBlock }).collect()
+            uses.iter()
+                .filter(|found| found.effect <= if is_direct { Effect::Passed } else { Effect::SwitchesBlock })
+                .collect()
         }
         let was = wiring(&self.old, name);
         let added = self.new.interface.inputs.iter().map(|input| &*input.name);
@@ -45,8 +47,10 @@ impl<'a> Pair<'a> {
 fn best<'a>(name: &str, candidates: Vec<&'a str>, shared_wiring: impl Fn(&str) -> f64) -> Option<&'a str> {
     const ENOUGH: f64 = 0.75;
     let scored = candidates.iter().map(|&other| (shared_wiring(other), other)).filter(|(shared, _)| *shared > 0.0);
-    let scored = scored.map(|(shared, other)| (shared.sqrt() + 1.5 * strsim::sorensen_dice(name, other).powi(2), other));
-    let by_wiring = scored.filter(|(score, _)| *score >= ENOUGH).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, other)| other);
+    let scored =
+        scored.map(|(shared, other)| (shared.sqrt() + 1.5 * strsim::sorensen_dice(name, other).powi(2), other));
+    let by_wiring =
+        scored.filter(|(score, _)| *score >= ENOUGH).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, other)| other);
     by_wiring.or_else(|| nearest(name, candidates).first().copied())
 }
 

@@ -25,6 +25,9 @@ pub struct InputArgs {
     /// Add the rules in this folder
     #[arg(long = "rules", value_name = "DIR", env = "HARDPAN_RULES")]
     rule_folders: Vec<PathBuf>,
+    /// Check calls against your own modules in this folder, and see through them
+    #[arg(long = "modules", value_name = "DIR", env = "HARDPAN_MODULES")]
+    module_folders: Vec<PathBuf>,
     /// Use this settings file in place of the nearest hardpan.toml
     #[arg(long, value_name = "FILE", env = "HARDPAN_CONFIG")]
     config: Option<PathBuf>,
@@ -48,6 +51,7 @@ impl InputArgs {
             variables: self.variables.0,
             parameters: self.parameters.into_iter().map(Variable::File).chain(self.parameter).collect(),
             rule_folders: self.rule_folders,
+            module_folders: self.module_folders,
             config: self.config,
             no_inline_ignores: self.no_inline_ignores,
             ..Request::default()

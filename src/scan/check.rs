@@ -11,7 +11,8 @@ use rustc_hash::FxHashMap;
 
 use super::redact::Redactor;
 use super::suppress::Candidate;
-use super::{Finding, Loaded, Location, Scanner, Suppressed, Undetermined};
+use super::{Finding, Loaded, Location, Scanner, Suppressed, Undetermined, Unit};
+use crate::catalog::Fault;
 
 /// One configuration's share of a report.
 #[derive(Default)]
@@ -46,7 +47,7 @@ pub struct Recorder<'a> {
 }
 
 impl Scanner<'_> {
-    pub fn check(&self, configuration: &Configuration) -> Result<Checked> {
+    pub fn check(&self, Unit { configuration, faults, .. }: &Unit) -> Result<Checked> {
         let links = Links::new(configuration);
         let mut kinds: Vec<_> = configuration.resources.iter().map(|resource| resource.kind.as_str()).collect();
         kinds.sort_unstable();
@@ -69,6 +70,7 @@ impl Scanner<'_> {
         };
         let parts = configuration.resources.par_iter().with_min_len(16).fold(Checked::default, check_one);
         let mut checked = parts.reduce(Checked::default, Checked::merged);
+        faults.iter().for_each(|fault| recorder.record_call(&mut checked, fault));
         recorder.record_gaps(&mut checked);
         Ok(checked)
     }
@@ -141,6 +143,17 @@ impl Recorder<'_> {
             reason: redactor.address(&reason),
             advice,
         });
+    }
+
+    fn record_call(&self, checked: &mut Checked, Fault { rule, call, at, message, is_certain }: &Fault) {
+        let Some(loaded) = self.scanner.rules.find(rule) else { return };
+        let origin = Origin { site: *at, ..Origin::default() };
+        if *is_certain {
+            return self.record_failure(checked, &loaded, call, origin, Some(message.clone()));
+        }
+        let known = checked.undetermined.len();
+        self.record_doubt(checked, &loaded, call, origin, &Cause::Module(call.address.clone()));
+        checked.undetermined[known..].iter_mut().for_each(|doubt| doubt.reason = format!("it depends on {message}"));
     }
 
     fn record_gaps(&self, checked: &mut Checked) {

@@ -53,7 +53,7 @@ impl<'a> Scanner<'a> {
 
     pub fn run(&self) -> Result<Report> {
         let baseline = self.settings.baseline(self.request, &self.workspace.tree)?;
-        let (parts, coverage) = self.read(|unit| self.check(&unit.configuration))?;
+        let (parts, coverage) = self.read(|unit| self.check(&unit))?;
         Report::assemble(self, parts, coverage, baseline.as_ref())
     }
 }

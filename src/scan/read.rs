@@ -12,6 +12,7 @@ use hardpan_iac::{Configuration, File, ReadError, plan, text};
 use rayon::prelude::*;
 
 use super::{Scanner, Variable};
+use crate::catalog::{self, Catalog, Fault};
 
 /// Extensions of the files in a folder that may be templates or plans.
 const DOCUMENT_EXTENSIONS: [&str; 5] = ["yaml", "yml", "json", "template", "cfn"];
@@ -20,6 +21,8 @@ const DOCUMENT_EXTENSIONS: [&str; 5] = ["yaml", "yml", "json", "template", "cfn"
 pub struct Unit {
     pub configuration: Configuration,
     pub changes: Option<Vec<plan::Change>>,
+    /// What is wrong with its module calls.
+    pub faults: Vec<Fault>,
 }
 
 #[derive(Default)]
@@ -43,13 +46,16 @@ impl Scanner<'_> {
         let (arguments, parameters) = (self.variables(&loader)?, self.parameters()?);
         let as_input = |(name, text): &(String, String)| (name.clone(), terraform::Input::Text(text.clone()));
         let environment: Vec<_> = self.request.environment.iter().map(as_input).collect();
-        let options = terraform::Options { environment: &environment, arguments: &arguments, stand_ins: None };
+        let catalog = Catalog::open(&self.request.module_folders, None)?;
+        let options =
+            terraform::Options { environment: &environment, arguments: &arguments, stand_ins: Some(&catalog) };
         let Found { folders, documents, mut errors } = self.discover();
 
         let of_root = |root: Arc<terraform::Module>| {
             let path = root.dir.clone();
+            let faults = catalog::check_calls(&catalog, &loader, &root);
             let (configuration, errors) = terraform::evaluate(&loader, root, options);
-            (path, Some(visit(Unit { configuration, changes: None })), errors)
+            (path, Some(visit(Unit { configuration, changes: None, faults })), errors)
         };
         let of_document = |(path, named): &(PathBuf, bool)| match self.document(path, *named, &loader, &parameters) {
             Ok(unit) => (path.clone(), unit.map(&visit), Vec::new()),
@@ -119,10 +125,10 @@ impl Scanner<'_> {
             Some(plan::Kind::State) if !named => None,
             Some(_) => {
                 let plan = plan::read(&*add(text)?, Some(loader))?;
-                Some(Unit { configuration: plan.configuration, changes: Some(plan.changes) })
+                Some(Unit { configuration: plan.configuration, changes: Some(plan.changes), faults: Vec::new() })
             }
             None if cloudformation::is_template(&text) => cloudformation::read(&*add(text)?, parameters)?
-                .map(|configuration| Unit { configuration, changes: None }),
+                .map(|configuration| Unit { configuration, changes: None, faults: Vec::new() }),
             None => None,
         };
         if unit.is_none() && named {

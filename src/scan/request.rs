@@ -55,6 +55,8 @@ pub struct Request {
     pub parameters: Vec<Variable>,
     /// Folders of the user's own rules.
     pub rule_folders: Vec<PathBuf>,
+    /// Folders of the user's own modules, for calls whose source is not on disk.
+    pub module_folders: Vec<PathBuf>,
     /// A settings file to use in place of the nearest `hardpan.toml`.
     pub config: Option<PathBuf>,
     pub baseline: Option<PathBuf>,

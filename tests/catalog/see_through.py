@@ -79,7 +79,7 @@ class Workshop:
                     yield from self.install(root, called, f"{prefix}{name}.")
 
     def scan(self, root: Path) -> set[Finding]:
-        command = [self.binary, "scan", ".", "--format", "json", "--severity", "info"]
+        command = [self.binary, "scan", ".", "--format", "json"]
         report = json.loads(subprocess.run(command, cwd=root, capture_output=True, check=False).stdout)
         found = {(finding["rule"], finding["resource"], finding["severity"]) for finding in report["findings"]}
         return {finding for finding in found if finding[1].startswith("module.")}

@@ -1,0 +1,132 @@
+use serde_json::{Value, json};
+
+use crate::{assert_has, call, folder, json_in, private};
+
+fn scan(code: &str) -> Value {
+    json_in(&folder(&[("main.tf", code)]), &["scan", "."])
+}
+
+fn of_rule<'a>(report: &'a Value, list: &str, start: &str) -> Vec<&'a Value> {
+    let entries = report[list].as_array().unwrap().iter();
+    entries.filter(|entry| entry["rule"].as_str().is_some_and(|rule| rule.starts_with(start))).collect()
+}
+
+#[track_caller]
+fn only<'a>(report: &'a Value, rule: &str) -> &'a Value {
+    let [finding] = of_rule(report, "findings", rule)[..] else { panic!("not one {rule} in {report:#}") };
+    finding
+}
+
+#[track_caller]
+fn assert_calls_pass(report: &Value) {
+    for rule in ["module-unknown", "module-missing", "module-input"] {
+        assert_eq!(of_rule(report, "findings", rule), [] as [&Value; 0]);
+    }
+}
+
+#[test]
+fn an_input_is_checked_against_the_release_that_the_call_selects() {
+    assert_calls_pass(&scan(&call("eks", "~> 20.0", "cluster_name = \"a\"")));
+    let report = scan(&call("eks", "~> 21.0", "vpc_id = \"v\"\ncluster_name = \"a\"\nsubnet_idz = []"));
+    let finding = only(&report, "module-unknown-input");
+    assert_eq!((&finding["line"], &finding["resource"]), (&json!(5), &json!("module.it")));
+    assert_has(&finding["message"], "release 21.0.0 dropped it");
+    assert_has(&finding["message"], "did you mean `name`?");
+    assert_has(&finding["message"], "`subnet_idz` (did you mean `subnet_ids`?)");
+    assert_has(
+        &only(&scan(&call("vpc", "5.1.0", "region = \"a\"")), "module-unknown-input")["message"],
+        "6.1.0 added it",
+    );
+}
+
+#[test]
+fn git_sources_are_checked_by_tag_or_commit() {
+    let facts = include_str!("../../corpus/modules/vpc/facts.tsv");
+    let commit = facts.lines().find(|line| line.starts_with("release\t5.1.0\t")).unwrap().rsplit('\t').next().unwrap();
+    let code = |reference: &str| {
+        let source = format!("git::https://github.com/terraform-aws-modules/terraform-aws-vpc.git?ref={reference}");
+        format!("module \"it\" {{\nsource = \"{source}\"\ncidr_block = \"10.0.0.0/16\"\n}}")
+    };
+    for reference in ["v5.1.0", commit] {
+        assert_has(
+            &only(&scan(&code(reference)), "module-unknown-input")["message"],
+            "5.1.0 has no input `cidr_block`",
+        );
+    }
+    assert_calls_pass(&scan(&code("master")));
+}
+
+#[test]
+fn a_release_that_the_catalog_lacks_is_undetermined() {
+    for version in ["99.0.0", "~> 99.1", "6.0.0-rc.1"] {
+        let report = scan(&call("vpc", version, "from_the_future = true"));
+        assert_calls_pass(&report);
+        assert_eq!(of_rule(&report, "undetermined", "module-unknown-input").len(), 1);
+    }
+}
+
+#[test]
+fn missing_inputs_wrong_types_and_submodules_are_reported() {
+    assert_has(&only(&scan(&call("rds", "7.2.0", "")), "module-missing-input")["message"], "requires `identifier`");
+    let report = scan(&call("vpc", "6.6.0", "tags = { a = 1 }\nenable_nat_gateway = \"true\"\nazs = { a = var.zone }"));
+    assert_eq!(only(&report, "module-input-wrong-type")["line"], 6);
+    let report = scan(&call("iam//modules/iam-assumable-role", ">= 5.0", ""));
+    assert_has(&only(&report, "module-unknown-submodule")["message"], "6.0.0 dropped it");
+}
+
+#[test]
+fn outputs_are_told_from_instance_keys_and_addresses() {
+    let fine = "locals {\na = module.it.blue.vpc_id\nb = try(module.it[\"blue\"].nothing, null)\n}\n\
+        moved {\nfrom = module.it[\"a\"].aws_vpc.this\nto = module.it[\"b\"].aws_vpc.this\n}\n";
+    let each = call("vpc", "6.6.0", "for_each = toset([\"blue\"])");
+    assert_calls_pass(&scan(&(each.clone() + fine)));
+    let report = scan(&(each + "output \"a\" { value = module.it[\"blue\"].vpc_idd }"));
+    assert_has(&only(&report, "module-unknown-output")["message"], "did you mean `vpc_id`?");
+}
+
+#[test]
+fn rules_see_through_to_the_argument_or_the_call() {
+    let report = scan(&call("rds", "7.2.0", "identifier = \"a\"\npublicly_accessible = true"));
+    let finding = only(&report, "rds-instance-public");
+    assert_eq!(finding["resource"], "module.it.module.db_instance.aws_db_instance.this[0]");
+    assert_eq!((&finding["file"], &finding["line"]), (&json!("main.tf"), &json!(5)));
+
+    let findings = |code: &str| scan(code)["findings"].as_array().unwrap().clone();
+    let is_encryption = |finding: &Value| finding["aliases"].to_string().contains("\"CKV_AWS_16\"");
+    let by_default = findings(&call("rds", "3.5.0", "identifier = \"a\"\nengine = \"mysql\""));
+    assert_eq!(by_default.iter().find(|finding| is_encryption(finding)).unwrap()["line"], 1);
+    assert!(!findings(&call("rds", "7.2.0", "identifier = \"a\"")).iter().any(is_encryption));
+    let switched_off =
+        call("rds", "7.2.0", "identifier = \"a\"\npublicly_accessible = true\ncreate_db_instance = false");
+    assert!(of_rule(&scan(&switched_off), "findings", "rds-instance").is_empty());
+}
+
+#[test]
+fn installed_source_wins() {
+    let entry = json!({ "Key": "it", "Source": "registry.terraform.io/terraform-aws-modules/rds/aws", "Version": "7.2.0", "Dir": ".terraform/modules/it" });
+    let workspace = folder(&[
+        ("main.tf", &call("rds", "7.2.0", "patched = 1\npublicly_accessible = true")),
+        (".terraform/modules/modules.json", &json!({ "Modules": [entry] }).to_string()),
+        (".terraform/modules/it/main.tf", "variable \"patched\" {}\nvariable \"publicly_accessible\" {}"),
+    ]);
+    let report = json_in(&workspace, &["scan", "."]);
+    assert_calls_pass(&report);
+    assert!(of_rule(&report, "findings", "rds-").is_empty());
+}
+
+#[test]
+fn private_modules_are_checked_and_seen_through() {
+    let code = |source: &str| format!("module \"it\" {{\nsource = \"{source}\"\nopen = true\nsise = 1\n}}");
+    for (source, is_ours) in [
+        ("app.terraform.io/acme/ledger/aws", true),
+        ("git@git.example:ops/terraform-aws-ledger.git?ref=v1.0.0", true),
+        ("git::https://git.example/ops/all.git//modules/ledger", true),
+        ("stranger/ledger/aws", false),
+    ] {
+        let work = folder(&[("live/main.tf", &code(source)), ("own/ledger/main.tf", private::LEDGER)]);
+        let report = json_in(&work, &["scan", "live", "--modules", "own"]);
+        for rule in ["module-unknown-input", "rds-instance-public"] {
+            assert_eq!(of_rule(&report, "findings", rule).len(), usize::from(is_ours), "{source} {rule}");
+        }
+    }
+}

@@ -10,6 +10,7 @@ use crate::corpus::{self, table};
 
 static CONTROLS: LazyLock<Vec<Control>> = LazyLock::new(|| table!("controls"));
 
+const SECURITY_HUB: &str = "securityhub";
 /// Words that people put in a framework's name, and that its key lacks.
 const FILLER: [&str; 7] = ["aws", "benchmark", "control", "dss", "foundations", "requirement", "sp"];
 /// How many names in one sentence are looked up.
@@ -20,16 +21,38 @@ pub fn resolve(name: &str) -> Vec<usize> {
     let name = name.trim().to_ascii_lowercase();
     let mut controls: Vec<&Control> = CONTROLS.iter().filter(|control| is_named(control, &name)).collect();
     controls.sort_by_key(|control| {
-        let source = corpus::pages()[control.page].source();
-        let is_security_hub = control.framework == "securityhub";
-        // The source cis-aws has the page on a cis-5.0 control itself, which the rules only touch on.
-        let is_own_source = !is_security_hub && source.split('-').next() == control.framework.split('-').next();
         // Versions of a benchmark give one number to different controls, so the newest comes first.
-        (!is_security_hub, Reverse(control.framework), !is_own_source, source != "rules")
+        (control.framework != SECURITY_HUB, Reverse(control.framework), !is_on_own_page(control), !is_on_rule(control))
     });
     let own = corpus::find(&name).or_else(|| corpus::find(controls.first()?.number));
     let own = own.and_then(|page| corpus::pages().element_offset(page));
-    own.into_iter().chain(controls.iter().map(|control| control.page)).collect::<IndexSet<_>>().into_iter().collect()
+    let mut pages: IndexSet<usize> = own.into_iter().collect();
+    for control in controls {
+        pages.insert(control.page);
+        if is_on_own_page(control) {
+            pages.extend(rules_behind(control.page));
+        }
+    }
+    pages.into_iter().collect()
+}
+
+fn is_on_rule(control: &Control) -> bool {
+    corpus::pages()[control.page].source() == "rules"
+}
+
+/// Whether the page is about the control itself, as a page of cis-aws is for cis-5.0.
+fn is_on_own_page(control: &Control) -> bool {
+    corpus::pages()[control.page].source().split('-').next() == control.framework.split('-').next()
+}
+
+/// The rules that share a Security Hub control with a page. Few rules list a benchmark's numbers themselves.
+fn rules_behind(page: usize) -> impl Iterator<Item = usize> {
+    let security_hub = || CONTROLS.iter().filter(|control| control.framework == SECURITY_HUB);
+    let numbers: Vec<&str> =
+        security_hub().filter(|control| control.page == page).map(|control| control.number).collect();
+    security_hub()
+        .filter(move |control| numbers.contains(&control.number) && is_on_rule(control))
+        .map(|control| control.page)
 }
 
 /// Every page of a query that is one name, or else the best page of each numbered name among its words.

@@ -2,7 +2,9 @@
 
 mod access;
 pub mod http;
+mod input;
 mod mcp;
+mod paging;
 mod resources;
 mod rest;
 mod roots;

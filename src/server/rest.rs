@@ -20,6 +20,7 @@ pub fn routes(server: Arc<Server>) -> Router {
         .route("/health", get(async || Json(json!({ "status": "ok", "version": env!("CARGO_PKG_VERSION") }))))
         .route("/v1/search", post(call::<tools::search_corpus::SearchCorpus>))
         .route("/v1/guidance", post(call::<tools::get_guidance::GetGuidance>))
+        .route("/v1/scan", post(call::<tools::scan::Scan>))
         .route("/v1/sources", get(call::<tools::list_sources::ListSources>))
         .fallback(async || error(StatusCode::NOT_FOUND, "there is no such route; MCP is served at /mcp"))
         .with_state(server)

@@ -7,4 +7,5 @@ mod common;
 mod clients;
 mod http;
 mod offline;
+mod scan;
 mod stdio;

@@ -25,6 +25,10 @@ async def exercise(server: StdioServerParameters | str, mode: str, version: str)
         assert sources.structured_content["pages"] >= 10
         assert (await client.call_tool("search_corpus", {})).is_error
 
+        code = 'resource "aws_db_instance" "db" { publicly_accessible = true }'
+        report = await client.call_tool("scan", {"files": {"main.tf": code}})
+        assert any("CKV_AWS_17" in finding["aliases"] for finding in report.structured_content["findings"])
+
         resources = await client.list_resources()
         assert (await client.read_resource(resources.resources[0].uri)).contents
 

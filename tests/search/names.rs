@@ -50,3 +50,17 @@ fn an_unknown_name_is_an_error_that_suggests_pages() {
     assert!(error_of(hardpan().args(["explain", "poisoned-pipeline-execution-x"])).contains("CICD-SEC-4"));
     assert!(error_of(hardpan().args(["explain", "CKV_AWS_99999"])).contains("no page has"));
 }
+
+#[test]
+fn other_scanners_ids_and_security_hub_controls_lead_to_the_rule() {
+    let rule = json_of(&["explain", "CKV_AWS_17"]);
+    assert_eq!(rule["source"], "rules");
+    for name in ["aws-0180", "AVD-AWS-0180", "RDS.2", "Security Hub RDS.2"] {
+        assert_eq!(json_of(&["explain", name])["id"], rule["id"], "{name}");
+        assert_eq!(json_of(&["search", name])["results"][0]["id"], rule["id"], "{name}");
+    }
+    let control = json_of(&["explain", "CIS 2.2.3"]);
+    assert!(control["source"] == "cis-aws" && control["others"].as_array().unwrap().contains(&rule["id"]), "{control}");
+    let by_attribute = json_of(&["search", "aws_db_instance publicly_accessible", "--method", "bm25"]);
+    assert!(column(&by_attribute["results"], "id").contains(&rule["id"].as_str().unwrap()));
+}

@@ -4,6 +4,7 @@ pub mod get_guidance;
 pub mod host;
 pub mod list_sources;
 pub mod modules;
+pub mod scan;
 pub mod search_corpus;
 
 use super::tool::{Entry, entry};
@@ -15,6 +16,7 @@ pub fn all() -> Vec<Entry> {
         entry::<search_corpus::SearchCorpus>(),
         entry::<get_guidance::GetGuidance>(),
         entry::<list_sources::ListSources>(),
+        entry::<scan::Scan>(),
         entry::<modules::SearchModules>(),
         entry::<modules::GetModule>(),
         entry::<modules::ModulesList>(),

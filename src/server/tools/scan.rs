@@ -1,0 +1,87 @@
+use std::collections::BTreeMap;
+
+use anyhow::Context;
+use hardpan_rules::Severity;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::scan::{Finding, Scanner, Summary};
+use crate::server::input::scan_request;
+use crate::server::paging::Pager;
+use crate::server::tool::{Call, Tool};
+
+pub struct Scan;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Request {
+    /// A file or folder
+    path: Option<String>,
+    /// Or contents by file name
+    files: Option<BTreeMap<String, String>>,
+    min_severity: Option<Severity>,
+    /// Only this rule ID or alias
+    rule: Option<String>,
+    /// A reply's next_offset
+    offset: Option<usize>,
+}
+
+/// One page of a report. The lists are paged as one, in this order, so that unread input is never on a later page
+/// than a finding.
+#[derive(Serialize, JsonSchema)]
+pub struct Reply {
+    /// Of the whole scan, whatever the filters and the page.
+    summary: Summary,
+    /// How many findings pass the filters.
+    matching: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next_offset: Option<usize>,
+    errors: Vec<Value>,
+    findings: Vec<Value>,
+    undetermined: Vec<Value>,
+    suppressed: Vec<Value>,
+    unused_suppressions: Vec<Value>,
+}
+
+/// Room for a reply's keys and summary.
+const FRAME_BYTES: usize = 500;
+
+impl Tool for Scan {
+    const NAME: &str = "scan";
+    const DESCRIPTION: &str = "Find security faults in Terraform, plan JSON or CloudFormation, worst first, with \
+        remedies and citations. `errors` is input that was not read; `undetermined` is what unknown values decide.";
+    type Request = Request;
+    type Reply = Reply;
+
+    fn call(Request { path, files, min_severity, rule, offset }: Request, call: &Call) -> anyhow::Result<Reply> {
+        let request = scan_request(path, files, call)?;
+        let scanner = Scanner::new(&request)?;
+        let find =
+            |name: String| scanner.rules.find(&name).context("no rule has that ID or alias; leave out `rule` for all");
+        let only = rule.filter(|name| !name.is_empty()).map(find).transpose()?;
+        let wanted = |rule: &str, severity: Severity| {
+            only.as_ref().is_none_or(|only| only.rule.id == rule) && min_severity.is_none_or(|least| severity >= least)
+        };
+
+        let mut report = scanner.run()?;
+        report.findings.retain(|Finding { about, severity, .. }| wanted(&about.rule, *severity));
+        report.suppressed.retain(|entry| wanted(&entry.rule, entry.severity));
+        // What was not looked into has no rule, and could hide a finding of any.
+        report.undetermined.retain(|entry| {
+            entry.rule.as_deref().zip(entry.severity).is_none_or(|(rule, severity)| wanted(rule, severity))
+        });
+
+        let mut pager = Pager::new(offset.unwrap_or(0), call.reply_bytes() - FRAME_BYTES);
+        Ok(Reply {
+            errors: pager.take(&report.errors)?,
+            findings: pager.take(&report.findings)?,
+            undetermined: pager.take(&report.undetermined)?,
+            suppressed: pager.take(&report.suppressed)?,
+            unused_suppressions: pager.take(&report.unused_suppressions)?,
+            next_offset: pager.next_offset(),
+            matching: report.findings.len(),
+            summary: report.summary,
+        })
+    }
+}

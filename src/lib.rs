@@ -9,6 +9,7 @@ pub mod config;
 pub mod corpus;
 pub mod diagnose;
 pub mod eval;
+pub mod files;
 pub mod fix;
 pub mod guard;
 pub mod hook;

@@ -1,22 +1,121 @@
 //! `hardpan scan`.
 
+use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use super::output::{Format, show};
+use anyhow::{Context, Result, bail};
+use clap::ValueEnum;
+use hardpan_rules::Severity;
+
 use super::scan_input::InputArgs;
+use super::{FINDINGS, UNREADABLE, output};
+use crate::report::{Format, Options, counted};
+use crate::scan::{Baseline, FRAMEWORKS, Gate, Request, Scanner};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     input: InputArgs,
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
-    #[arg(long, default_value = "high")]
-    fail_on: crate::scan::Gate,
+    /// text, json, sarif, markdown or junit. Give several, each as FORMAT=FILE or with --output
+    #[arg(long, short, default_value = "text", env = "HARDPAN_FORMAT", value_delimiter = ',', value_parser = destination)]
+    format: Vec<Destination>,
+    /// A file for each format, or one folder for them all; `-` is standard output
+    #[arg(long, short, value_name = "PATH")]
+    output: Vec<PathBuf>,
+    /// Exit with 1 for findings of this severity or worse; `none` only reports [default: high]
+    #[arg(long, value_name = "SEVERITY", env = "HARDPAN_FAIL_ON")]
+    fail_on: Option<Gate>,
+    /// In text and Markdown, also list low and info findings
+    #[arg(long, short)]
+    all: bool,
+    /// Treat the findings in this baseline as accepted
+    #[arg(long, value_name = "FILE", env = "HARDPAN_BASELINE")]
+    baseline: Option<PathBuf>,
+    /// Store the current findings as a baseline, and do not fail on them
+    #[arg(long, value_name = "FILE")]
+    write_baseline: Option<PathBuf>,
+    /// Also report by the controls of this framework
+    #[arg(long, value_parser = FRAMEWORKS, ignore_case = true)]
+    framework: Option<String>,
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let report = crate::scan::run(&args.input.request()?)?;
-    show(args.format, &report, |report| format!("{:?}\n", report.summary))?;
-    Ok(ExitCode::from(if report.errors.is_empty() { u8::from(report.fails(args.fail_on)) } else { super::UNREADABLE }))
+#[derive(Clone)]
+struct Destination {
+    format: Format,
+    /// `None` is standard output.
+    file: Option<PathBuf>,
+}
+
+fn destination(text: &str) -> Result<Destination, &'static str> {
+    let (name, file) = text.split_once('=').map_or((text, None), |(name, file)| (name, Some(file.into())));
+    let format = Format::from_str(name, true).map_err(|_| "the formats are text, json, sarif, markdown and junit")?;
+    Ok(Destination { format, file })
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let destinations = destinations(args.format, &args.output)?;
+    let request = Request {
+        baseline: args.baseline,
+        no_baseline: args.write_baseline.is_some(),
+        framework: args.framework,
+        ..args.input.request()?
+    };
+    let scanner = Scanner::new(&request)?;
+    let report = scanner.run()?;
+    let gate = args.fail_on.or(scanner.settings.fail_on).unwrap_or_default();
+    let least_shown = if args.all { Severity::Info } else { Severity::Medium };
+    let shown_from = gate.0.map_or(least_shown, |least| least.min(least_shown));
+    for Destination { format, file } in destinations {
+        let rendered =
+            format.render(&report, Options { shown_from, fails_from: gate.0, base: &scanner.workspace.base })?;
+        match file {
+            Some(file) if format == Format::Text => save(&file, &anstream::adapter::strip_str(&rendered).to_string())?,
+            Some(file) => save(&file, &rendered)?,
+            None => output::print(&rendered)?,
+        }
+    }
+    let status = match &args.write_baseline {
+        Some(_) if !report.errors.is_empty() => {
+            bail!("the baseline was not written, because some input could not be read")
+        }
+        _ if !report.errors.is_empty() => UNREADABLE,
+        Some(file) => {
+            save(file, &(serde_json::to_string_pretty(&Baseline::of(&report.findings, file)?)? + "\n"))?;
+            writeln!(std::io::stderr(), "Stored {} in {}", counted(report.findings.len(), "finding"), file.display())?;
+            0
+        }
+        None if report.fails(gate) => FINDINGS,
+        None => 0,
+    };
+    // The process is about to end, and freeing a large scan piece by piece takes a good part of its time.
+    std::mem::forget((report, scanner));
+    Ok(ExitCode::from(status))
+}
+
+/// Gives the `--output` paths to the formats that name no file of their own.
+fn destinations(mut all: Vec<Destination>, outputs: &[PathBuf]) -> Result<Vec<Destination>> {
+    let mut open: Vec<_> = all.iter_mut().filter(|one| one.file.is_none()).collect();
+    let is_folder = |path: &PathBuf| path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/");
+    match outputs {
+        [] => {}
+        [folder] if open.len() > 1 || is_folder(folder) => {
+            for one in open {
+                one.file = Some(folder.join("hardpan").with_extension(one.format.extension()));
+            }
+        }
+        files if files.len() == open.len() => {
+            open.iter_mut().zip(files).for_each(|(one, file)| one.file = Some(file.clone()));
+        }
+        _ => bail!("give one --output for each --format, or one folder for them all"),
+    }
+    all.iter_mut().for_each(|one| drop(one.file.take_if(|file| file.as_os_str() == "-")));
+    if all.iter().filter(|one| one.file.is_none()).count() > 1 {
+        bail!("only one format can go to standard output; write the others as FORMAT=FILE, or give --output DIR");
+    }
+    Ok(all)
+}
+
+fn save(file: &Path, text: &str) -> Result<()> {
+    crate::files::replace(file, text.as_bytes()).with_context(|| format!("cannot write {}", file.display()))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
-use hardpan_iac::{Cause, Configuration, Origin, Pos, Provenance, Resource};
+use hardpan_iac::{Cause, Configuration, Language, Origin, Place, Pos, Provenance, Resource};
 use hardpan_rules::{Links, Subject, Verdict};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -104,7 +104,11 @@ impl Recorder<'_> {
     ) {
         let Some(candidate) = self.candidate(loaded, resource, origin) else { return };
         let (scanner, redactor) = (self.scanner, self.redactor());
-        let place = scanner.workspace.sources.locate(candidate.at);
+        // A plan's own text holds every secret in the clear, and says little anyway.
+        let is_plan = |place: &Place| {
+            self.configuration.language == Language::Terraform && place.file.path == self.configuration.root
+        };
+        let place = scanner.workspace.sources.locate(candidate.at).filter(|place| !is_plan(place));
         let finding = Finding {
             about: Arc::clone(&loaded.about),
             severity: scanner.rules.severity_of(&loaded.rule),

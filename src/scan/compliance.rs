@@ -55,6 +55,12 @@ pub enum Status {
     NotCheckable,
 }
 
+impl Status {
+    pub fn label(self) -> &'static str {
+        ["failed", "undetermined", "passed", "not applicable", "not checkable from code"][self as usize]
+    }
+}
+
 impl Compliance {
     pub(super) fn new(framework: &str, rules: &RuleSet, checked: &Checked) -> Result<Self> {
         let framework = framework.to_lowercase();

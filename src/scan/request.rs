@@ -60,6 +60,8 @@ pub struct Request {
     /// A settings file to use in place of the nearest `hardpan.toml`.
     pub config: Option<PathBuf>,
     pub baseline: Option<PathBuf>,
+    /// Disregards any baseline, as when making a new one.
+    pub no_baseline: bool,
     /// Disregards suppressions that are written in the scanned code.
     pub no_inline_ignores: bool,
     /// Adds a report by control, for a framework such as `cis-5.0`.

@@ -18,6 +18,12 @@ use crate::config::{self, Config};
 #[serde(try_from = "String")]
 pub struct Gate(pub Option<Severity>);
 
+impl Default for Gate {
+    fn default() -> Self {
+        Self(Some(Severity::High))
+    }
+}
+
 impl FromStr for Gate {
     type Err = String;
 
@@ -117,6 +123,7 @@ impl Settings {
 
     pub(super) fn baseline(&self, request: &Request, tree: &Tree) -> Result<Option<Baseline>> {
         let (path, text) = match (&request.baseline, &self.baseline) {
+            _ if request.no_baseline => return Ok(None),
             (Some(path), _) => (path, hardpan_iac::text::read(path)),
             (None, Some(path)) => (path, self.tree(tree).read(path)),
             (None, None) => return Ok(None),

@@ -1,0 +1,15 @@
+//! `hardpan scan`, through the real binary.
+#![allow(clippy::unwrap_used)]
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod baseline;
+mod formats;
+mod inputs;
+mod limits;
+mod modules;
+mod project;
+mod rules;
+mod secrets;
+mod suppressions;

@@ -1,0 +1,90 @@
+//! Module calls, and the place that a finding points at.
+
+use crate::project::{Project, UNENCRYPTED, VOLUME};
+
+const DISK: &str =
+    "variable \"encrypt\" { default = false }\nresource \"aws_ebs_volume\" \"this\" {\n  encrypted = var.encrypt\n}\n";
+
+#[test]
+fn a_finding_points_at_the_outermost_argument_and_shows_the_calls() {
+    let project = Project::new(&[
+        ("main.tf", "module \"team\" {\n  source = \"./team\"\n  count = 2\n  secure = false\n}\n"),
+        (
+            "team/main.tf",
+            "variable \"secure\" {}\nmodule \"disk\" {\n  source = \"../disk\"\n  encrypt = var.secure\n}\n",
+        ),
+        ("disk/main.tf", DISK),
+    ]);
+    let scanned = project.scan(&[]);
+    let at = |index| format!("main.tf:4 module.team[{index}].module.disk.aws_ebs_volume.this");
+    assert_eq!(scanned.found(UNENCRYPTED), [at(0), at(1)]);
+    assert_eq!(
+        crate::common::column(&scanned.entries("findings", UNENCRYPTED)[0]["calls"], "file"),
+        ["main.tf", "team/main.tf"]
+    );
+    assert!(project.text(&[]).1.contains("and 1 more instance"));
+}
+
+#[test]
+fn a_module_that_nobody_calls_is_checked_alone() {
+    assert_eq!(
+        Project::new(&[("disk/main.tf", DISK)]).scan(&[]).found(UNENCRYPTED),
+        ["disk/main.tf:3 aws_ebs_volume.this"]
+    );
+}
+
+#[test]
+fn an_installed_module_is_reported_at_its_call_and_an_absent_one_is_listed() {
+    let project = Project::new(&[("main.tf", "\nmodule \"disk\" {\n  source = \"example/disk/aws\"\n}\n")]);
+    let absent = project.scan(&[]);
+    assert_eq!((absent.status, absent.report["undetermined"][0]["resource"].as_str()), (0, Some("module.disk")));
+
+    project.write(".terraform/modules/disk/main.tf", DISK);
+    project.write(
+        ".terraform/modules/modules.json",
+        r#"{"Modules": [{"Key": "disk", "Source": "example/disk/aws", "Dir": ".terraform/modules/disk"}]}"#,
+    );
+    assert_eq!(project.scan(&[]).found(UNENCRYPTED), ["main.tf:2 module.disk.aws_ebs_volume.this"]);
+}
+
+#[test]
+fn two_modules_may_use_each_others_outputs() {
+    let relay = format!("{DISK}variable \"given\" {{}}\noutput \"passed\" {{ value = var.given }}\n");
+    let call = |name, other, given| {
+        format!("module \"{name}\" {{\n source = \"./relay\"\n given = {given}\n encrypt = module.{other}.passed\n}}\n")
+    };
+    let project =
+        Project::new(&[("main.tf", &(call("a", "b", false) + &call("b", "a", true))), ("relay/main.tf", &relay)]);
+    assert_eq!(project.scan(&[]).found(UNENCRYPTED), ["main.tf:9 module.b.aws_ebs_volume.this"]);
+}
+
+#[test]
+fn an_unknown_count_checks_the_body_once_and_still_links() {
+    let code = r#"
+variable "names" {}
+variable "wanted" {}
+resource "aws_s3_bucket" "each" {
+  for_each = var.names
+  bucket   = each.key
+}
+resource "aws_s3_bucket_versioning" "each" {
+  for_each = var.names
+  bucket   = aws_s3_bucket.each[each.key].id
+  versioning_configuration { status = "Enabled" }
+}
+resource "aws_s3_bucket" "perhaps" { count = var.wanted ? 1 : 0 }
+resource "aws_s3_bucket_versioning" "perhaps" {
+  count  = var.wanted ? 1 : 0
+  bucket = join("", aws_s3_bucket.perhaps[*].id)
+  versioning_configuration { status = "Enabled" }
+}
+resource "aws_s3_bucket" "bare" { count = length(var.names) }
+"#;
+    assert_eq!(Project::new(&[("main.tf", code)]).scan(&[]).found("CKV_AWS_21"), ["main.tf:19 aws_s3_bucket.bare[0]"]);
+}
+
+#[test]
+fn a_tofu_file_hides_its_twin() {
+    let project = Project::new(&[("main.tf", VOLUME), ("main.tofu", &VOLUME.replace("false", "true"))]);
+    assert!(project.scan(&[]).found(UNENCRYPTED).is_empty());
+}

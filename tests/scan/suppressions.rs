@@ -1,0 +1,76 @@
+//! Comments, metadata and settings that accept a finding.
+
+use crate::project::{Project, UNENCRYPTED, VOLUME};
+
+/// Whether the volume is suppressed with `comment` on a line of its own before line `before`.
+fn suppresses(comment: &str, before: usize) -> bool {
+    let mut lines: Vec<_> = VOLUME.lines().collect();
+    lines.insert(before - 1, comment);
+    let code = lines.join("\n") + "\n" + &VOLUME.replace("data", "next");
+    let scanned = Project::new(&[("main.tf", &code)]).scan(&[]);
+    assert!(scanned.found(UNENCRYPTED).last().unwrap().ends_with(".next"), "{comment} reached the next block");
+    scanned.entries("suppressed", UNENCRYPTED).len() == 1
+}
+
+#[test]
+fn each_dialect_holds_where_its_own_tool_would_honour_it() {
+    for (comment, before, expected) in [
+        ("# hardpan:ignore ebs-volume-unencrypted scratch data", 1, true),
+        ("// hardpan:ignore CKV_AWS_20,CKV_AWS_3 expires=2999-01-01 scratch data", 2, true),
+        ("# hardpan:ignore CKV_AWS_3 expires=2001-01-01 scratch data", 1, false),
+        ("# hardpan:ignore CKV_AWS_3 expires=soon scratch data", 1, false),
+        ("# hardpan:ignore CKV_AWS_3", 1, false),
+        ("#checkov:skip=CKV_AWS_20,CKV_AWS_3:scratch", 2, true),
+        ("#checkov:skip=CKV_AWS_3:outside the block", 1, false),
+        ("#checkov:skip=CKV_AWS_33:another check", 2, false),
+        ("tags = { note = \"#checkov:skip=CKV_AWS_3:in a string\" }", 2, false),
+        ("#trivy:ignore:AVD-AWS-0026\n#trivy:ignore:other", 1, true),
+        ("/* trivy:ignore:aws-0026:exp:2999-01-01 */", 4, true),
+        ("#trivy:ignore:AWS-0026", 2, false),
+        ("#trivy:ignore:AWS-0026:exp:2001-01-01", 1, false),
+        ("#trivy:ignore:AWS-0026:ws:production", 1, false),
+        ("#trivy:ignore:AWS-0026[size=8]", 1, true),
+        ("#trivy:ignore:AWS-0026[size=9]", 1, false),
+        ("#tfsec:ignore:aws-ec2-enable-volume-encryption", 1, true),
+        ("#trivy:ignore:*", 1, true),
+    ] {
+        assert_eq!(suppresses(comment, before), expected, "{comment}");
+    }
+}
+
+#[test]
+fn templates_take_comments_and_metadata() {
+    let volume = |name, above, inside| format!("{above}  {name}:\n{inside}    Type: AWS::EC2::Volume\n");
+    let template = [
+        "Resources:\n".to_owned(),
+        volume("A", "", "    # checkov:skip=CKV_AWS_3:scratch\n"),
+        volume("B", "  #trivy:ignore:AWS-0026\n", ""),
+        volume("C", "", "    Metadata: {checkov: {skip: [{id: CKV_AWS_3, comment: scratch}]}}\n"),
+        volume("D", "  # hardpan:ignore CKV_AWS_3 scratch\n", ""),
+        volume("E", "", ""),
+    ];
+    let project = Project::new(&[("t.yaml", &template.concat())]);
+    assert_eq!(project.scan(&[]).found(UNENCRYPTED), ["t.yaml:14 E"]);
+    assert_eq!(project.scan(&["--no-inline-ignores"]).found(UNENCRYPTED).len(), 5);
+}
+
+#[test]
+fn settings_ignore_by_rule_path_or_resource() {
+    let project = Project::new(&[("a/main.tf", VOLUME), ("b/main.tf", &VOLUME.replace("data", "logs"))]);
+    for (selector, left) in [
+        ("rule = \"CKV_AWS_3\"", 0),
+        ("path = \"a\"", 1),
+        ("resource = \"aws_ebs_volume.l*\"", 1),
+        ("path = \"a\"\nexpires = 2001-01-01", 2),
+    ] {
+        project.write("hardpan.toml", format!("[[ignore]]\n{selector}\nreason = \"lab\"\n"));
+        assert_eq!(project.scan(&["--no-inline-ignores"]).found(UNENCRYPTED).len(), left, "{selector}");
+    }
+}
+
+#[test]
+fn unused_suppressions_are_named_unless_they_are_another_clouds() {
+    let comments = "# hardpan:ignore no-such-rule typo\n#checkov:skip=CKV_AWS_3:old\n#checkov:skip=CKV_GCP_1:theirs\nencrypted = true";
+    let scanned = Project::new(&[("main.tf", &VOLUME.replace("encrypted = false", comments))]).scan(&[]);
+    assert_eq!(crate::common::column(&scanned.report["unused_suppressions"], "source"), ["main.tf:4", "main.tf:5"]);
+}

@@ -46,7 +46,11 @@ fn openness(range: &Value) -> Option<bool> {
     let Some(unknown) = range.as_unknown() else {
         if let Some(ranges) = range.as_slice() {
             let answers: Vec<_> = ranges.iter().map(openness).collect();
-            return if answers.contains(&Some(true)) { Some(true) } else { (!answers.contains(&None)).then_some(false) };
+            return if answers.contains(&Some(true)) {
+                Some(true)
+            } else {
+                (!answers.contains(&None)).then_some(false)
+            };
         }
         let widest = |net: &IpNet| if net.addr().is_ipv4() { OPEN_V4_PREFIX } else { OPEN_V6_PREFIX };
         return Some(parse(range).is_some_and(|net| net.prefix_len() <= widest(&net) && is_public(net)));
@@ -71,7 +75,11 @@ fn is_narrow(parts: &[Value]) -> bool {
 }
 
 pub(super) fn ask(range: &Value, question: fn(IpNet) -> bool) -> Value {
-    let known = if range.is_unknown() { openness(range).filter(|open| !open) } else { Some(parse(range).is_some_and(question)) };
+    let known = if range.is_unknown() {
+        openness(range).filter(|open| !open)
+    } else {
+        Some(parse(range).is_some_and(question))
+    };
     answer(known, range)
 }
 

@@ -41,7 +41,8 @@ pub(super) fn entries(links: &Links, resource: &Value, direction: Direction) -> 
 
 fn add_rules(kind: &str, resource: &Value, direction: Direction, rules: &mut Vec<Possible>) {
     let is_ingress = direction == Direction::Ingress;
-    let mut inline = |ingress, egress| add_possible(field(resource, if is_ingress { ingress } else { egress }), &[], rules);
+    let mut inline =
+        |ingress, egress| add_possible(field(resource, if is_ingress { ingress } else { egress }), &[], rules);
     let is_egress = match kind {
         "aws_security_group" | "aws_default_security_group" | "aws_network_acl" | "aws_default_network_acl" => {
             return inline("ingress", "egress");
@@ -114,7 +115,8 @@ fn entries_of(resource: &Value, (rule, doubts): Possible) -> Vec<Value> {
 /// Every inbound entry of the network ACL that `acl` is or names.
 pub(super) fn acl_entries(links: &Links, acl: &Value) -> Vec<Value> {
     const ACLS: [&str; 3] = ["aws_network_acl", "aws_default_network_acl", "AWS::EC2::NetworkAcl"];
-    const RULES: [(&str, &str); 2] = [("aws_network_acl_rule", "network_acl_id"), ("AWS::EC2::NetworkAclEntry", "NetworkAclId")];
+    const RULES: [(&str, &str); 2] =
+        [("aws_network_acl_rule", "network_acl_id"), ("AWS::EC2::NetworkAclEntry", "NetworkAclId")];
     let declared = links.resource_of(acl).filter(|found| ACLS.contains(&found.kind.as_str())).or_else(|| {
         let named = ACLS.iter().find_map(|kind| links.targets(acl, kind).into_iter().next())?;
         links.resource_of(&named)

@@ -91,11 +91,12 @@ fn rules_see_through_to_the_argument_or_the_call() {
     assert_eq!(finding["resource"], "module.it.module.db_instance.aws_db_instance.this[0]");
     assert_eq!((&finding["file"], &finding["line"]), (&json!("main.tf"), &json!(5)));
 
-    let findings = |code: &str| scan(code)["findings"].as_array().unwrap().clone();
-    let is_encryption = |finding: &Value| finding["aliases"].to_string().contains("\"CKV_AWS_16\"");
-    let by_default = findings(&call("rds", "3.5.0", "identifier = \"a\"\nengine = \"mysql\""));
-    assert_eq!(by_default.iter().find(|finding| is_encryption(finding)).unwrap()["line"], 1);
-    assert!(!findings(&call("rds", "7.2.0", "identifier = \"a\"")).iter().any(is_encryption));
+    let unprotected = |arguments: &str| {
+        let report = scan(&call("rds", "7.2.0", &format!("identifier = \"a\"\n{arguments}")));
+        let mut findings = report["findings"].as_array().unwrap().iter();
+        findings.find(|finding| finding["aliases"].to_string().contains("CKV_AWS_293")).map(|found| found["line"].clone())
+    };
+    assert_eq!((unprotected(""), unprotected("deletion_protection = true")), (Some(json!(1)), None));
     let switched_off =
         call("rds", "7.2.0", "identifier = \"a\"\npublicly_accessible = true\ncreate_db_instance = false");
     assert!(of_rule(&scan(&switched_off), "findings", "rds-instance").is_empty());

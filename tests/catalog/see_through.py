@@ -68,29 +68,44 @@ class Workshop:
         for file in sorted(folder.glob("*.tf")):
             for name, body in CALL.findall(file.read_text()):
                 source = argument(body, "source")
-                package, _, submodule = source.partition("//")
-                module = next((module for module in MODULES if module.source == package), None)
                 if source.startswith(".") and prefix.count(".") < 8:
                     yield from self.install(root, folder / source, f"{prefix}{name}.")
-                elif module and (version := selected(self.binary, module.name, argument(body, "version"))):
+                elif release := selected(self.binary, source, argument(body, "version")):
+                    module, submodule, version = release
                     called = self.checkout(module, version) / submodule
                     place = os.path.relpath(called, root)
                     yield {"Key": prefix + name, "Source": source, "Version": version, "Dir": place}
                     yield from self.install(root, called, f"{prefix}{name}.")
 
     def scan(self, root: Path) -> set[Finding]:
-        command = [self.binary, "scan", ".", "--format", "json"]
-        report = json.loads(subprocess.run(command, cwd=root, capture_output=True, check=False).stdout)
-        found = {(finding["rule"], finding["resource"], finding["severity"]) for finding in report["findings"]}
-        return {finding for finding in found if finding[1].startswith("module.")}
+        """Upstream's own ignore comments are not in the catalog, so neither scan honours any."""
+        command = [self.binary, "scan", ".", "--format", "json", "--no-inline-ignores"]
+        findings = json.loads(subprocess.run(command, cwd=root, capture_output=True, check=False).stdout)["findings"]
+        return {
+            (finding["rule"], os.path.join(os.path.dirname(finding["file"]), finding["resource"]), finding["severity"])
+            for finding in findings
+        }
 
     def both_scans(self, root: Path) -> tuple[set[Finding], set[Finding]]:
-        """The findings in modules, through the catalog and then from their source."""
+        """What the catalog's modules add to a scan: through the catalog, and then from their source."""
         through_catalog = self.scan(root)
-        manifest = root / ".terraform" / "modules" / "modules.json"
-        manifest.parent.mkdir(parents=True)
-        manifest.write_text(json.dumps({"Modules": list(self.install(root, root))}))
-        return through_catalog, self.scan(root)
+        folders = {file.parent for file in root.rglob("*.tf")}
+        manifests = {folder: list(self.install(folder, folder)) for folder in folders}
+        empty = self.work / "empty"
+        empty.mkdir(exist_ok=True)
+        scans = []
+        # With every module empty, a scan gives the findings in the caller's own resources.
+        for is_empty in (True, False):
+            for folder, entries in manifests.items():
+                entries = [entry | {"Dir": str(empty)} if is_empty else entry for entry in entries]
+                (folder / ".terraform" / "modules").mkdir(parents=True, exist_ok=True)
+                (folder / ".terraform" / "modules" / "modules.json").write_text(json.dumps({"Modules": entries}))
+            scans.append(self.scan(root))
+        own, real = scans
+        return through_catalog - own, real - own
+
+    def copy_of(self, tree: Path) -> Path:
+        return Path(shutil.copytree(tree, self.work / "examples" / tree.name, symlinks=True))
 
     def upstream_examples(self, module: Module, version: str) -> Iterator[Path]:
         """Copies of a release's examples that call it through the registry."""
@@ -127,10 +142,16 @@ def argument(body: str, name: str) -> str:
 
 
 @cache
-def selected(binary: str, name: str, constraint: str) -> str | None:
-    command = [binary, "modules", "show", name, "--version", constraint, "--sections", "versions", "--format", "json"]
+def selected(binary: str, source: str, constraint: str) -> tuple[Module, str, str] | None:
+    """The module, folder and release that a call gets, if the catalog has them."""
+    if source.count("/") < 2 or source.startswith("."):
+        return None
+    command = [binary, "modules", "show", source, "--sections", "versions", "--format", "json"]
+    command += ["--version", constraint] if constraint else []
     reply = json.loads(subprocess.run(command, capture_output=True, check=False).stdout or "{}")
-    return None if "warning" in reply else reply.get("version")
+    name, _, folder = reply.get("name", "").partition("//")
+    module = next((module for module in MODULES if module.name == name and "warning" not in reply), None)
+    return (module, folder, reply["version"]) if module else None
 
 
 def examples(workshop: Workshop, module: Module, which: str) -> Iterator[Path]:
@@ -150,6 +171,7 @@ def main() -> int:
     parser.add_argument("work", type=Path, help="a folder for copies of the sources and examples")
     parser.add_argument("--examples", choices=["newest", "previous-major", "pages"], default="newest")
     parser.add_argument("--only", nargs="*", metavar="MODULE")
+    parser.add_argument("--trees", nargs="*", type=Path, help="scan these folders instead of examples")
     args = parser.parse_args()
     workshop = Workshop(args.binary, args.clones, args.work.resolve())
     shutil.rmtree(workshop.work / "examples", ignore_errors=True)
@@ -157,19 +179,18 @@ def main() -> int:
     subprocess.run(["git", "init", "-q", str(workshop.work)], check=True)
 
     totals: Counter[str] = Counter()
-    for module in (module for module in MODULES if not args.only or module.name in args.only):
-        for root in examples(workshop, module, args.examples):
-            seen, real = workshop.both_scans(root)
-            severe = {finding for finding in real if finding[2] in SEVERE}
-            kinds = {"invented": seen - real, "severe missed": severe - seen, "severe seen": severe & seen}
-            totals.update({"examples": 1, "real": len(real), "seen": len(seen & real)})
-            for kind, findings in kinds.items():
-                totals[kind] += len(findings)
-                for rule, resource, _ in sorted(findings):
-                    print(kind, root.relative_to(workshop.work / "examples"), rule, resource, sep="\t")
+    modules = [module for module in MODULES if not args.only or module.name in args.only]
+    roots = (root for module in modules for root in examples(workshop, module, args.examples))
+    for root in map(workshop.copy_of, args.trees) if args.trees else roots:
+        seen, real = workshop.both_scans(root)
+        severe = {finding for finding in real if finding[2] in SEVERE}
+        totals.update({"examples": 1, "real": len(real), "severe": len(severe)})
+        totals.update({"seen": len(seen & real), "severe seen": len(seen & severe), "invented": len(seen - real)})
+        for kind, findings in {"invented": seen - real, "missed": real - seen, "severe": severe}.items():
+            for finding in sorted(findings):
+                print(kind, root.relative_to(workshop.work / "examples"), *finding, sep="\t")
     print(dict(totals))
-    pages_fail = args.examples == "pages" and totals["severe missed"] + totals["severe seen"] > 0
-    return int(pages_fail or totals["invented"] > 0)
+    return int(totals["invented"] > 0 or args.examples == "pages" and totals["severe"] > 0)
 
 
 if __name__ == "__main__":

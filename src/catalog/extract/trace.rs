@@ -71,8 +71,7 @@ impl<'a> Tracer<'a> {
 
     fn trace(&mut self, expr: &'a Expr) -> Wire {
         match &expr.kind {
-            // Text with spaces is the authors' own wording, or a program.
-            ExprKind::Literal(value) if value.as_str().is_some_and(|text| text.contains(char::is_whitespace)) => {
+            ExprKind::Literal(value) if value.as_str().is_some_and(is_wording) => {
                 Source::Unknown(Roots::new()).into()
             }
             ExprKind::Literal(_) | ExprKind::Negate(_) if let Ok(value) = eval::constant(expr) => {
@@ -227,6 +226,13 @@ impl<'a> Tracer<'a> {
         let filled = collection.test(|source| Switch::check(Check::Filled, &[source]));
         Wire::choose(filled, Source::Unknown(roots.collect()).into(), nothing)
     }
+}
+
+/// Whether text is the authors' own sentence or program, as against a setting such as `rate(5 minutes)`.
+fn is_wording(text: &str) -> bool {
+    const LONGEST_SETTING: usize = 32;
+    let words = text.split(' ').filter(|word| word.starts_with(char::is_alphabetic) && word.ends_with(char::is_alphanumeric));
+    text.contains('\n') || text.contains(' ') && (text.len() > LONGEST_SETTING || words.count() > 1)
 }
 
 pub(super) fn is_on(wire: &Wire) -> Switch {

@@ -154,7 +154,8 @@ impl Writer<'_> {
                     Gathering::Flattened => format!("flatten({parts})"),
                     Gathering::Set => format!("toset({parts})"),
                     Gathering::WithoutBlanks => format!("compact({parts})"),
-                    Gathering::CommaSeparated => format!("split(\",\", {parts})"),
+                    Gathering::Separated => format!("split({parts})"),
+                    Gathering::Leading => format!("split({parts})[0]"),
                 }
             }
             Source::Selection(selection) => {
@@ -211,6 +212,7 @@ impl Writer<'_> {
                     (Check::Given, [value]) => format!("can({value})"),
                     (Check::Filled, [value]) => format!("(length({value}) > 0)"),
                     (Check::Scalar, [value]) => format!("can(tostring({value}))"),
+                    (Check::Boolean, [value]) => format!("can(tobool({value}))"),
                     (Check::Equals, [left, right]) => format!("({left} == {right})"),
                     (Check::Above, [left, right]) => format!("({left} > {right})"),
                     (Check::Holds, [list, value]) => format!("contains({list}, {value})"),

@@ -10,13 +10,14 @@ use super::tool::Call;
 use crate::scan::{Input, Request};
 
 pub fn scan_request(path: Option<String>, files: Option<BTreeMap<String, String>>, call: &Call) -> Result<Request> {
+    let request = Request { module_folders: call.modules.to_vec(), ..Request::default() };
     // Models often send the argument that they do not use as an empty one.
     match (path.filter(|path| !path.is_empty()), files.filter(|files| !files.is_empty())) {
         (Some(path), None) => {
             let Admitted { path, confine } = call.roots.admit(Path::new(&path))?;
-            Ok(Request { input: Input::Paths(vec![path]), confine, ..Request::default() })
+            Ok(Request { input: Input::Paths(vec![path]), confine, ..request })
         }
-        (None, Some(files)) => Ok(Request { input: Input::Files(files), ..Request::default() }),
+        (None, Some(files)) => Ok(Request { input: Input::Files(files), ..request }),
         _ => bail!(r#"give either `path`, a file or folder, or `files`, such as {{"main.tf": "its contents"}}"#),
     }
 }

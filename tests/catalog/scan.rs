@@ -94,7 +94,9 @@ fn rules_see_through_to_the_argument_or_the_call() {
     let unprotected = |arguments: &str| {
         let report = scan(&call("rds", "7.2.0", &format!("identifier = \"a\"\n{arguments}")));
         let mut findings = report["findings"].as_array().unwrap().iter();
-        findings.find(|finding| finding["aliases"].to_string().contains("CKV_AWS_293")).map(|found| found["line"].clone())
+        findings
+            .find(|finding| finding["aliases"].to_string().contains("CKV_AWS_293"))
+            .map(|found| found["line"].clone())
     };
     assert_eq!((unprotected(""), unprotected("deletion_protection = true")), (Some(json!(1)), None));
     let switched_off =

@@ -81,10 +81,12 @@ class Workshop:
         """Upstream's own ignore comments are not in the catalog, so neither scan honours any."""
         command = [self.binary, "scan", ".", "--format", "json", "--no-inline-ignores"]
         findings = json.loads(subprocess.run(command, cwd=root, capture_output=True, check=False).stdout)["findings"]
-        return {
-            (finding["rule"], os.path.join(os.path.dirname(finding["file"]), finding["resource"]), finding["severity"])
+        # Resources of one name in several folders are told apart by the folder of their call, or else by a number.
+        counts = Counter(
+            (finding["rule"], os.path.join(*folder_of_call(finding), finding["resource"]), finding["severity"])
             for finding in findings
-        }
+        )
+        return {(rule, f"{name} {n}", level) for (rule, name, level), count in counts.items() for n in range(count)}
 
     def both_scans(self, root: Path) -> tuple[set[Finding], set[Finding]]:
         """What the catalog's modules add to a scan: through the catalog, and then from their source."""
@@ -134,6 +136,10 @@ class Workshop:
             root.mkdir(parents=True)
             (root / "main.tf").write_text(code)
             yield root
+
+
+def folder_of_call(finding: dict[str, list[dict[str, str]]]) -> list[str]:
+    return [os.path.dirname(call["file"]) for call in finding.get("calls", [])[:1]]
 
 
 def argument(body: str, name: str) -> str:

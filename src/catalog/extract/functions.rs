@@ -19,7 +19,7 @@ impl<'a> Tracer<'a> {
             ("toset", [_]) => gather(Gathering::Set),
             ("compact", [_]) => gather(Gathering::WithoutBlanks),
             ("tolist" | "tomap" | "nonsensitive" | "sensitive", [value]) => Some(self.wire(value)),
-            ("split", [separator, text]) if separator.as_str() == Some(",") => Some(self.comma_separated(text)),
+            ("split", [separator, text]) => Some(self.separated(separator.as_str()?, text)),
             ("try", _) => self.fallbacks(args, |tracer, arg, _| tracer.succeeds(arg)),
             ("coalesce", _) => self.fallbacks(args, |_, _, wire| {
                 let differs = |blank: Json| compare(Check::Equals, wire, &Wire::constant(blank)).inverse();
@@ -28,6 +28,7 @@ impl<'a> Tracer<'a> {
             ("coalescelist", _) => {
                 self.fallbacks(args, |_, _, wire| wire.test(|list| Switch::check(Check::Filled, &[list])))
             }
+            ("tobool", [value]) => Some(truth(self.switch(value))),
             ("can", [value]) => Some(truth(self.succeeds(value))),
             ("contains", [list, value]) => Some(truth(compare(Check::Holds, &self.wire(list), &self.wire(value)))),
             ("alltrue" | "anytrue", [list]) if let ExprKind::Tuple(items) = &list.kind => {
@@ -68,11 +69,11 @@ impl<'a> Tracer<'a> {
     }
 
     /// A list given as text, which may fall back to a real list.
-    fn comma_separated(&mut self, text: &'a Expr) -> Wire {
-        let split = |text| Wire::from(Source::Gathered(Gathering::CommaSeparated, vec![text]));
+    fn separated(&mut self, separator: &str, text: &'a Expr) -> Wire {
+        let split = |text| Wire::from(Source::Gathered(Gathering::Separated, vec![Wire::constant(separator), text]));
         if let Some(("lookup", [whole, key, fallback])) = as_call(text)
-            && let Some(("join", [separator, list])) = as_call(fallback)
-            && separator.as_str() == Some(",")
+            && let Some(("join", [glue, list])) = as_call(fallback)
+            && glue.as_str() == Some(separator)
         {
             let (whole, key) = (self.wire(whole), self.wire(key));
             let part = self.part(&whole, &key);
@@ -109,6 +110,7 @@ impl<'a> Tracer<'a> {
                     Switch::all(values.iter().map(is_null)).inverse()
                 }
                 ("length", [of]) => compare(Check::Equals, &self.wire(of), &Wire::constant(Json::Null)).inverse(),
+                ("tobool", [value]) => self.wire(value).test(|value| Switch::check(Check::Boolean, &[value])),
                 ("lookup", [_, _]) => self.wire(expr).test(Switch::given),
                 ("element", _) => Switch::any([self.wire(expr).test(Switch::given), unknown]),
                 _ if TOTAL.contains(&name.as_str()) => Switch::ON,

@@ -71,9 +71,7 @@ impl<'a> Tracer<'a> {
 
     fn trace(&mut self, expr: &'a Expr) -> Wire {
         match &expr.kind {
-            ExprKind::Literal(value) if value.as_str().is_some_and(is_wording) => {
-                Source::Unknown(Roots::new()).into()
-            }
+            ExprKind::Literal(value) if value.as_str().is_some_and(is_wording) => Source::Unknown(Roots::new()).into(),
             ExprKind::Literal(_) | ExprKind::Negate(_) if let Ok(value) = eval::constant(expr) => {
                 Wire::constant(json::to_json(&value, &|_| None))
             }
@@ -231,7 +229,8 @@ impl<'a> Tracer<'a> {
 /// Whether text is the authors' own sentence or program, as against a setting such as `rate(5 minutes)`.
 fn is_wording(text: &str) -> bool {
     const LONGEST_SETTING: usize = 32;
-    let words = text.split(' ').filter(|word| word.starts_with(char::is_alphabetic) && word.ends_with(char::is_alphanumeric));
+    let words =
+        text.split(' ').filter(|word| word.starts_with(char::is_alphabetic) && word.ends_with(char::is_alphanumeric));
     text.contains('\n') || text.contains(' ') && (text.len() > LONGEST_SETTING || words.count() > 1)
 }
 

@@ -69,8 +69,10 @@ pub enum Gathering {
     Flattened,
     Set,
     WithoutBlanks,
-    /// One string that holds a list, separated by commas.
-    CommaSeparated,
+    /// A separator, and one string that holds a list.
+    Separated,
+    /// The first element of such a list.
+    Leading,
 }
 
 /// The elements of a collection for which a switch is on.
@@ -220,6 +222,9 @@ impl Source {
             }
             (Self::Gathered(Gathering::List, items), Self::Constant(at)) if let Some(at) = at.as_u64() => {
                 found(items.get(at as usize).cloned())
+            }
+            (Self::Gathered(Gathering::Separated, parts), Self::Constant(at)) if *at == 0 => {
+                Self::Gathered(Gathering::Leading, parts.clone()).into()
             }
             (Self::Gathered(Gathering::Joined, lists), Self::Constant(at)) if *at == 0 => {
                 let firsts = lists.iter().rev().map(|list| list.map(|list| list.part(key)));

@@ -23,6 +23,8 @@ pub enum Check {
     Filled,
     /// It is no collection.
     Scalar,
+    /// It is true or false, or the text of one.
+    Boolean,
     Equals,
     Above,
     /// The list holds the value.

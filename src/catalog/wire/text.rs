@@ -9,16 +9,18 @@ use serde_json::Value as Json;
 
 use super::{Check, Gathering, Path, Root, Roots, Selection, Source, Step, Switch, Wire};
 
-const GATHERINGS: [(Gathering, &str); 7] = [
+const GATHERINGS: [(Gathering, &str); 8] = [
     (Gathering::List, "list"),
     (Gathering::Joined, "joined"),
     (Gathering::Merged, "merged"),
     (Gathering::Flattened, "flat"),
     (Gathering::Set, "distinct"),
     (Gathering::WithoutBlanks, "nonblank"),
-    (Gathering::CommaSeparated, "commas"),
+    (Gathering::Separated, "separated"),
+    (Gathering::Leading, "leading"),
 ];
-const CHECKS: [(Check, &str); 7] = [
+const CHECKS: [(Check, &str); 8] = [
+    (Check::Boolean, "boolean"),
     (Check::On, "on"),
     (Check::Given, "given"),
     (Check::Filled, "filled"),

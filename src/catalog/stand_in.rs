@@ -24,7 +24,12 @@ impl StandIns for Catalog {
         let version = module.called(&address, version.unwrap_or_default())?;
         let interface = module.interface(folder, version)?;
         let build = || {
-            let text = Writer { view: View { module, version, interface: &interface }, selecting: Vec::new() }.module();
+            let text = Writer {
+                view: View { module, version, interface: &interface },
+                selecting: Vec::new(),
+                has_alternatives: false,
+            }
+            .module();
             Some(Arc::new(terraform::Module::from_body(hcl::parse(&text, Pos::NONE).ok()?.body)))
         };
         interface.stand_in.get_or_init(build).clone()
@@ -35,14 +40,17 @@ struct Writer<'a> {
     view: View<'a>,
     /// The depths of the selections being written, whose elements have names of their own.
     selecting: Vec<usize>,
+    /// Whether the wire being written chooses among several resources.
+    has_alternatives: bool,
 }
 
 /// Where in an object a block lies.
 #[derive(Clone, Copy)]
-struct Level {
+struct Level<'a> {
     /// How many repetitions over a collection enclose it.
     depth: usize,
-    in_dynamic: bool,
+    /// A test that is false where the block is certain to exist, and unknown where it is not.
+    doubt: Option<&'a str>,
 }
 
 impl Writer<'_> {
@@ -52,7 +60,9 @@ impl Writer<'_> {
         for object in &interface.objects {
             self.object(object, &mut text);
         }
-        for output in &interface.outputs {
+        // An output that is left out is read as one of any absent module, which at least is not empty.
+        for output in interface.outputs.iter().filter(|output| !matches!(output.wire.only(), Some(Source::Unknown(_))))
+        {
             let (name, value) = (&output.name, self.wire(&output.wire, 0));
             let _ = writeln!(text, "output {name:?} {{\nvalue = {value}\nsensitive = {}\n}}", output.sensitive);
         }
@@ -85,22 +95,25 @@ impl Writer<'_> {
             _ => return,
         };
         let depth = usize::from(matches!(object.repeat, Repeat::Each(_)));
-        let _ = match &object.repeat {
-            Repeat::Once => Ok(()),
-            Repeat::Count(wire) => writeln!(text, "count = {}", self.wire(wire, 0)),
-            Repeat::Each(wire) => writeln!(text, "for_each = {}", self.wire(wire, 0)),
+        let (argument, number) = match &object.repeat {
+            Repeat::Once => return self.contents(object, Level { depth, doubt: None }, depth, text),
+            Repeat::Count(wire) => ("count", self.wire(wire, 0)),
+            Repeat::Each(wire) => ("for_each", self.wire(wire, 0)),
         };
-        self.contents(object, Level { depth, in_dynamic: false }, depth, text);
+        let (local, doubt) = (local_name(&object.name), format!("{} < 0", instances(object)));
+        let _ = writeln!(text, "{argument} = local.{local}");
+        let doubt = object.repeat.wire().filter(|wire| !wire.is_recorded()).map(|_| &*doubt);
+        self.contents(object, Level { depth, doubt }, depth, text);
+        let _ = writeln!(text, "locals {{\n{local} = {number}\n}}");
     }
 
     /// Writes a block's contents and its closing brace. `each` is the depth of the object's own element, or 0.
     fn contents(&mut self, node: &Node, level: Level, each: usize, text: &mut String) {
         for (name, wire) in &node.attributes {
             let value = self.wire(wire, each);
-            // A block over an unknown collection is read once, with an unknown key. It may not exist, so nothing in it is sure.
-            let _ = match level.in_dynamic && !starts_at_item(wire, level.depth) {
-                true => writeln!(text, "{name} = item{}.key == \"\\t\" ? {UNKNOWN} : {value}", level.depth),
-                false => writeln!(text, "{name} = {value}"),
+            let _ = match level.doubt.filter(|_| !starts_at_item(wire, level.depth)) {
+                Some(doubt) => writeln!(text, "{name} = {doubt} ? {UNKNOWN} : {value}"),
+                None => writeln!(text, "{name} = {value}"),
             };
         }
         for block in &node.blocks {
@@ -113,15 +126,20 @@ impl Writer<'_> {
             let collection = format!("[for all in [{}] : [all][0 * length(all)]][0]", self.wire(wire, each));
             let (kind, depth) = (block.kind(), level.depth + 1);
             let _ = writeln!(text, "dynamic {kind:?} {{\nfor_each = {collection}\niterator = item{depth}\ncontent {{");
-            self.contents(block, Level { depth, in_dynamic: true }, each, text);
+            // A block over an unknown collection is read once, with an unknown key.
+            let own = format!("item{depth}.key == \"\\t\"");
+            let doubt = level.doubt.map(|outer| format!("{outer} || {own}")).unwrap_or(own);
+            self.contents(block, Level { depth, doubt: Some(&doubt) }, each, text);
             text.push_str("}\n");
         }
         text.push_str("}\n");
     }
 
     fn wire(&mut self, wire: &Wire, each: usize) -> String {
+        let objects = wire.roots().iter().filter(|root| matches!(root, Root::Object(_))).count();
         let mut text = String::new();
         for (switch, source) in wire.cases().iter().rev() {
+            self.has_alternatives = objects > 1;
             let value = self.source(source, each);
             text = match switch {
                 _ if text.is_empty() => value,
@@ -155,6 +173,7 @@ impl Writer<'_> {
                     Gathering::Set => format!("toset({parts})"),
                     Gathering::WithoutBlanks => format!("compact({parts})"),
                     Gathering::Separated => format!("split({parts})"),
+                    Gathering::Most => format!("max({parts})"),
                     Gathering::Leading => format!("split({parts})[0]"),
                 }
             }
@@ -178,7 +197,15 @@ impl Writer<'_> {
         let mut text = match root {
             Root::Input(name) => format!("var.{}", self.view.interface.input(name)?.name),
             Root::Object(address) if address.starts_with("module.") => self.callee(address).map(|_| address.clone())?,
-            Root::Object(address) => address.clone(),
+            Root::Object(address) => {
+                let object = self.view.interface.objects.iter().find(|object| object.name == *address)?;
+                let is_one = matches!(steps.first(), Some(Step::Key(_))) && !self.has_alternatives;
+                // One instance stands for an unknown number, but it must not be counted, or chosen over a real one.
+                match object.repeat {
+                    Repeat::Count(_) | Repeat::Each(_) if !is_one => format!("[{address}][0 * {}]", instances(object)),
+                    _ => address.clone(),
+                }
+            }
             Root::Item(depth) if self.selecting.contains(depth) => format!("v{depth}"),
             Root::Key(depth) if self.selecting.contains(depth) => format!("k{depth}"),
             Root::Item(depth) => iterator(*depth) + ".value",
@@ -221,6 +248,17 @@ impl Writer<'_> {
             }
         }
     }
+}
+
+/// The local that holds a repeated object's `count` or `for_each`.
+fn local_name(address: &str) -> String {
+    address.replace('.', "--")
+}
+
+/// How many instances a repeated object has.
+fn instances(object: &Node) -> String {
+    let local = format!("local.{}", local_name(&object.name));
+    if matches!(object.repeat, Repeat::Each(_)) { format!("length({local})") } else { local }
 }
 
 /// Whether the wire is unknown wherever the element at this depth is.

@@ -14,6 +14,7 @@ impl<'a> Tracer<'a> {
         let mut gather = |how| Some(Source::Gathered(how, self.wires(args)).into());
         match (name, args) {
             ("concat", _) => gather(Gathering::Joined),
+            ("max", _) => gather(Gathering::Most),
             ("merge", _) => gather(Gathering::Merged),
             ("flatten", [_]) => gather(Gathering::Flattened),
             ("toset", [_]) => gather(Gathering::Set),

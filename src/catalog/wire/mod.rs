@@ -73,6 +73,8 @@ pub enum Gathering {
     Separated,
     /// The first element of such a list.
     Leading,
+    /// The largest of several counts.
+    Most,
 }
 
 /// The elements of a collection for which a switch is on.

@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 
 use super::{Check, Gathering, Path, Root, Roots, Selection, Source, Step, Switch, Wire};
 
-const GATHERINGS: [(Gathering, &str); 8] = [
+const GATHERINGS: [(Gathering, &str); 9] = [
     (Gathering::List, "list"),
     (Gathering::Joined, "joined"),
     (Gathering::Merged, "merged"),
@@ -18,6 +18,7 @@ const GATHERINGS: [(Gathering, &str); 8] = [
     (Gathering::WithoutBlanks, "nonblank"),
     (Gathering::Separated, "separated"),
     (Gathering::Leading, "leading"),
+    (Gathering::Most, "most"),
 ];
 const CHECKS: [(Check, &str); 8] = [
     (Check::Boolean, "boolean"),

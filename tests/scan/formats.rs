@@ -66,7 +66,7 @@ fn a_framework_report_tells_failed_from_passed_and_uncheckable() {
     assert_eq!([status("2.2.1"), status("2.2.3"), status("1.4")], ["failed", "passed", "not_checkable"]);
 }
 
-/// The `sarif-tools` family of packages does not ship the schema, so CI points this at a copy.
+/// The schema is not ours to ship, so CI fetches a copy.
 #[test]
 #[ignore = "needs check-jsonschema, and the schema's path in HARDPAN_SARIF_SCHEMA"]
 fn sarif_fits_its_schema() {

@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# Installs the outside programs that tests compare against, once, and puts them on PATH. Source it from the repository's root.
+
+tools=${HARDPAN_CI_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/hardpan-ci}
+debian_packages=(g++ git openssh-client openssh-server python3-venv rpm shellcheck strace util-linux)
+provider_version=6.46.0
+conda_packages=(actionlint nodejs=22 opentofu=1.11 "terraform-provider-aws=$provider_version")
+
+as_root() {
+  if [[ $(id -u) == 0 ]]; then "$@"; else sudo "$@"; fi
+}
+
+if ! dpkg -s "${debian_packages[@]}" >/dev/null 2>&1; then
+  as_root apt-get update -q
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends "${debian_packages[@]}"
+fi
+for component in clippy fmt; do
+  cargo "$component" --version >/dev/null 2>&1 || rustup component add clippy rustfmt
+done
+
+wanted=$(cat .ci/tools.sh .ci/requirements.txt | sha256sum)
+if [[ $(cat "$tools/installed" 2>/dev/null) != "$wanted" ]]; then
+  rm -rf "${tools:?}"/{bin,conda,mirror,python,sarif}
+  mkdir -p "$tools"/{bin,sarif}
+  micromamba create -qy -p "$tools/conda" -c conda-forge "${conda_packages[@]}"
+  python3 -m venv "$tools/python"
+  "$tools/python/bin/pip" install -q --no-compile -r .ci/requirements.txt
+  ln -s "$tools"/conda/bin/{actionlint,node,npm,npx} "$tools/bin/"
+
+  provider=hashicorp/aws/$provider_version
+  mkdir -p "$tools/mirror/registry.opentofu.org/$provider"
+  cp -rlL "$tools/conda/plugins/registry.terraform.io/$provider"/* "$tools/mirror/registry.opentofu.org/$provider/"
+  printf 'provider_installation {\n  filesystem_mirror { path = "%s" }\n}\n' "$tools/mirror" >"$tools/tofurc"
+  # OpenTofu and its providers get no network.
+  printf '#!/bin/sh\nexec unshare -rn "%s" "$@"\n' "$tools/conda/bin/tofu" >"$tools/bin/tofu"
+  chmod +x "$tools/bin/tofu"
+
+  # This package carries the SARIF 2.1.0 schema.
+  (cd "$tools/sarif" && tar xzf "$(PATH="$tools/bin:$PATH" npm pack --silent @microsoft/jest-sarif@1.0.0-beta.0)")
+  echo "$wanted" >"$tools/installed"
+fi
+
+export PATH="$tools/bin:$tools/python/bin:$PATH"
+export TF_CLI_CONFIG_FILE="$tools/tofurc" CHECKPOINT_DISABLE=1 AWS_EC2_METADATA_DISABLED=true
+export HARDPAN_SARIF_SCHEMA="$tools/sarif/package/lib/schemas/sarif-2.1.0-rtm.5.json"

@@ -106,12 +106,12 @@ fn rules_see_through_to_the_argument_or_the_call() {
 
 #[test]
 fn what_the_wiring_cannot_count_is_not_taken_for_one() {
-    let function = "resource \"aws_lambda_function\" \"f\" {\nvpc_config { subnet_ids = module.it.private_subnets }\n}";
-    let single_zone = |subnets: &str| {
-        let code = call("vpc", "6.6.0", &format!("azs = [\"a\", \"b\"]\nprivate_subnets = {subnets}")) + function;
-        of_rule(&scan(&code), "findings", "lambda-single-zone").len()
+    let reader = "resource \"aws_db_instance\" \"a\" { publicly_accessible = length(module.it.private_subnets) == 1 }";
+    let has_one = |subnets: &str| {
+        let code = call("vpc", "6.6.0", &format!("azs = [\"a\", \"b\"]\nprivate_subnets = {subnets}")) + reader;
+        of_rule(&scan(&code), "findings", "rds-instance-public").len()
     };
-    let counts = ["[\"10.0.0.0/24\"]", "[\"10.0.0.0/24\", \"10.0.1.0/24\"]", "var.subnets"].map(single_zone);
+    let counts = ["[\"10.0.0.0/24\"]", "[\"10.0.0.0/24\", \"10.0.1.0/24\"]", "var.subnets"].map(has_one);
     assert_eq!(counts, [1, 0, 0]);
 }
 

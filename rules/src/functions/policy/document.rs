@@ -1,0 +1,131 @@
+//! Finds and reads the policy documents of a resource.
+
+use hardpan_iac::value::json;
+use hardpan_iac::{Origin, Resource, Value};
+
+use super::carriers::{self, DATA_SOURCE, Kind};
+use super::statement::Statement;
+use super::term::{Answer, alternatives};
+use crate::Links;
+
+pub struct Document {
+    pub kind: Kind,
+    /// The group of its resource type, such as `@bucket_policy`.
+    pub group: &'static str,
+    pub origin: Origin,
+    /// Null if it is no JSON.
+    pub body: Value,
+    pub statements: Vec<Statement>,
+    /// Whether it holds more than `statements`, since some or all of it is unknown.
+    pub has_more: Answer,
+    /// Whether the resource has it at all.
+    pub listed: Answer,
+}
+
+impl Document {
+    pub fn all_of(resource: &Resource) -> Vec<Self> {
+        if resource.kind == DATA_SOURCE {
+            return Self::of_data_source(resource).into_iter().collect();
+        }
+        let mut documents = Vec::new();
+        for carrier in carriers::of(&resource.kind) {
+            let written = at_path(&resource.attributes, carrier.path);
+            let present = written.into_iter().filter(|(value, _)| value.presence() != Some(false));
+            documents.extend(present.map(|(value, listed)| Self::read(carrier.kind, carrier.group, &value, listed)));
+        }
+        // Organizations keeps tag and backup policies, which have no statements, in the same place.
+        documents.retain(|document| document.kind != Kind::Control || !document.statements.is_empty());
+        documents
+    }
+
+    /// A data source that something uses is reported there.
+    pub fn to_check(links: &Links, resource: &Resource) -> Vec<Self> {
+        let mut documents = Self::all_of(resource);
+        documents.retain(|document| resource.kind != DATA_SOURCE || !is_used(links, resource, document));
+        documents
+    }
+
+    fn of_data_source(resource: &Resource) -> Option<Self> {
+        let mut document = Self::read(Kind::Identity, "", &resource.attributes.get("json")?, Answer::Yes);
+        let with_principal = || document.statements.iter().filter(|statement| statement.names_principals());
+        let all_in = |service| with_principal().all(|s| s.actions.iter().all(|action| action.text.starts_with(service)));
+        document.kind = match () {
+            () if with_principal().next().is_none() => Kind::Identity,
+            () if all_in("sts:") => Kind::Trust,
+            () if all_in("kms:") => Kind::Key,
+            () => Kind::Resource,
+        };
+        Some(document)
+    }
+
+    fn read(kind: Kind, group: &'static str, written: &Value, listed: Answer) -> Self {
+        let is_text = written.as_str().is_some() || written.is_unknown();
+        let body = if is_text { json::decode(written).unwrap_or_default() } else { written.clone() };
+        let mut document =
+            Self { kind, group, origin: written.origin, body, statements: Vec::new(), has_more: Answer::No, listed };
+        for (body, of_body) in alternatives(&document.body) {
+            // An event bus policy is one bare statement.
+            let is_bare = body.is_unknown() || body.get("Effect").is_some();
+            let list = if is_bare { body } else { body.get("Statement").unwrap_or_default() };
+            for (statement, of_statement) in alternatives(&list) {
+                let listed = document.listed.clone().and(of_body.clone()).and(of_statement);
+                if statement.is_unknown() {
+                    document.has_more = document.has_more.or(Answer::Maybe(statement));
+                } else if statement.presence() == Some(true) {
+                    document.statements.push(Statement::read(statement, listed));
+                }
+            }
+        }
+        document
+    }
+
+    pub fn allows(&self) -> impl Iterator<Item = &Statement> {
+        self.statements.iter().filter(|statement| statement.allows)
+    }
+
+    pub fn denies(&self) -> impl Iterator<Item = &Statement> {
+        self.statements.iter().filter(|statement| statement.denies)
+    }
+
+    /// Whether a Deny with no condition takes `action`, which may be a pattern, back from `allow`.
+    pub fn cancels(&self, allow: &Statement, action: &str) -> bool {
+        self.denies().any(|deny| deny.is_unconditional() && deny.covers(action) && deny.reaches_all_of(allow))
+    }
+
+    /// Whether `allow` grants `action`, and no Deny takes it back.
+    pub fn grants(&self, allow: &Statement, action: &str) -> bool {
+        allow.covers(action) && !self.cancels(allow, action)
+    }
+
+    pub fn statement_values(&self) -> Vec<Value> {
+        let more = if let Answer::Maybe(unknown) = &self.has_more { Some(unknown.clone()) } else { None };
+        self.statements.iter().map(|statement| statement.to_value(self.kind)).chain(more).collect()
+    }
+}
+
+/// The values at a dotted path, through every block, list and condition on the way.
+pub fn at_path(attributes: &Value, path: &str) -> Vec<(Value, Answer)> {
+    path.split('.').fold(vec![(attributes.clone(), Answer::Yes)], |places, name| {
+        let step = |(value, outer): (Value, Answer)| {
+            let inner = if value.is_unknown() { value } else { value.get(name).unwrap_or_default() };
+            alternatives(&inner).into_iter().map(move |(value, listed)| (value, listed.and(outer.clone())))
+        };
+        places.into_iter().flat_map(step).collect()
+    })
+}
+
+fn is_used(links: &Links, source: &Resource, document: &Document) -> bool {
+    // Its users hold its JSON and no reference, so they are looked up as if that were its ID.
+    let text = source.attributes.get("json").unwrap_or_default();
+    let named = Resource { attributes: Value::object([("id", text)]), ..source.clone() };
+    let merges = ["source_policy_documents", "override_policy_documents", "source_json", "override_json"];
+    let places = carriers::all().map(|carrier| (carrier.resource_type, carrier.path));
+    let mut places = places.chain(merges.map(|path| (DATA_SOURCE, path)));
+    let is_user = |user: &Value| links.resource_of(user).is_some_and(|user| !std::ptr::eq(user, source));
+    let Some(first) = document.statements.first().map(|statement| statement.written.fingerprint()) else { return true };
+    let holds_statement = |user: &Resource| {
+        Document::all_of(user).iter().flat_map(|other| &other.statements).any(|s| s.written.fingerprint() == first)
+    };
+    places.any(|(kind, path)| links.linked(&named, kind, path).iter().any(is_user))
+        || links.configuration.resources.iter().filter(|user| user.is_managed()).any(holds_statement)
+}

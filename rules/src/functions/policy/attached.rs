@@ -114,7 +114,11 @@ fn aws_managed_name(arn: &Term) -> Option<Value> {
     }
     let shown = arn.shown();
     let name = shown.split_once(":aws:policy/")?.1.rsplit('/').next()?;
-    Some(if name == "…" { Value::derived_unknown("policy", std::slice::from_ref(&arn.value)) } else { Value::from(name).with_origin(arn.value.origin) })
+    Some(if name == "…" {
+        Value::derived_unknown("policy", std::slice::from_ref(&arn.value))
+    } else {
+        Value::from(name).with_origin(arn.value.origin)
+    })
 }
 
 /// The identity itself, and every resource that gives it a policy.
@@ -162,7 +166,8 @@ pub fn identity_faults(links: &Links, identity: &Resource) -> Value {
     let is_administrator = names.any(|name| name.as_str() == Some("AdministratorAccess"))
         || documents.iter().any(|document| permissions::is_administrator(document).is_yes());
     faults.note_at("administrator", origin, is_administrator.into(), "*");
-    let escalates_alone = |document| escalation::through_roles(std::slice::from_ref(document)).iter().any(|path| path.open.is_yes());
+    let escalates_alone =
+        |document| escalation::through_roles(std::slice::from_ref(document)).iter().any(|path| path.open.is_yes());
     if !is_administrator && documents.len() > 1 && !documents.iter().any(escalates_alone) {
         for path in escalation::through_roles(&documents) {
             faults.note_at("escalation", origin, path.open, &path.actions);

@@ -52,7 +52,8 @@ impl Condition {
                 passes_without_key,
             }));
         }
-        let required = conditions.iter().filter(|condition| condition.operator == "null" && condition.has_value("false"));
+        let required =
+            conditions.iter().filter(|condition| condition.operator == "null" && condition.has_value("false"));
         let required: Vec<_> = required.map(|condition| condition.key.clone()).collect();
         conditions.iter_mut().for_each(|condition| condition.passes_without_key &= !required.contains(&condition.key));
         (conditions, has_more)

@@ -48,7 +48,8 @@ impl Document {
     fn of_data_source(resource: &Resource) -> Option<Self> {
         let mut document = Self::read(Kind::Identity, "", &resource.attributes.get("json")?, Answer::Yes);
         let with_principal = || document.statements.iter().filter(|statement| statement.names_principals());
-        let all_in = |service| with_principal().all(|s| s.actions.iter().all(|action| action.text.starts_with(service)));
+        let all_in =
+            |service| with_principal().all(|s| s.actions.iter().all(|action| action.text.starts_with(service)));
         document.kind = match () {
             () if with_principal().next().is_none() => Kind::Identity,
             () if all_in("sts:") => Kind::Trust,

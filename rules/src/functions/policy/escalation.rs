@@ -49,7 +49,8 @@ pub struct Path<'a> {
 
 /// The ways to escalate that `allow` opens alone.
 pub fn direct<'a>(document: &Document, allow: &'a Statement) -> Vec<Path<'a>> {
-    let path = |step: &Step| Path { statement: allow, open: reaches_all(document, allow, *step), actions: step.0.into() };
+    let path =
+        |step: &Step| Path { statement: allow, open: reaches_all(document, allow, *step), actions: step.0.into() };
     ALONE.iter().map(path).filter(|path| !path.open.is_no()).collect()
 }
 
@@ -58,7 +59,8 @@ pub fn through_roles(documents: &[Document]) -> Vec<Path<'_>> {
     let grants = |step: Step| {
         let is_denied = |allow| documents.iter().any(|other| other.cancels(allow, step.0));
         let allows = documents.iter().flat_map(|document| document.allows().map(move |allow| (document, allow)));
-        let found = allows.map(|(document, allow)| (allow, reaches_all(document, allow, step).and(allow.listed.clone())));
+        let found =
+            allows.map(|(document, allow)| (allow, reaches_all(document, allow, step).and(allow.listed.clone())));
         found.filter(|(allow, open)| !open.is_no() && !is_denied(allow)).collect::<Vec<_>>()
     };
     let mut paths = Vec::new();

@@ -31,7 +31,8 @@ pub fn is_public(document: &Document, allow: &Statement) -> Answer {
             (spares_few || deny.is_unconditional()) && deny.covers(action) && deny.reaches_all_of(allow)
         })
     };
-    let fenced = if allow.actions.is_empty() { is_fenced("*") } else { allow.actions.iter().all(|a| is_fenced(&a.text)) };
+    let fenced =
+        if allow.actions.is_empty() { is_fenced("*") } else { allow.actions.iter().all(|a| is_fenced(&a.text)) };
     allow.names_anyone().and(allow.is_unscoped()).and((!fenced).into())
 }
 
@@ -60,7 +61,8 @@ fn writing_action(document: &Document, allow: &Statement) -> Option<String> {
         return Some("every action".into());
     }
     let writes = |term: &&Term| {
-        actions::expand(&term.text).any(|action| action.level != Level::Read && !document.cancels(allow, &action.full_name()))
+        actions::expand(&term.text)
+            .any(|action| action.level != Level::Read && !document.cancels(allow, &action.full_name()))
     };
     allow.actions.iter().find(writes).map(Term::shown)
 }
@@ -94,7 +96,8 @@ fn other_accounts(document: &Document, allow: &Statement, faults: &mut Faults) {
     for id in allow.principals_of("aws") {
         let Some(account) = literal_account(&id.text).filter(|account| !own.contains(account)) else { continue };
         let outside = id.listed.clone().and(allow.is_unscoped());
-        match BUCKET_CONTROL.iter().find(|action| document.group == "@bucket_policy" && document.grants(allow, action)) {
+        match BUCKET_CONTROL.iter().find(|action| document.group == "@bucket_policy" && document.grants(allow, action))
+        {
             Some(action) => faults.note("outside_control", allow, outside, &format!("{action} to account {account}")),
             None => faults.note("outside_account", allow, outside, account),
         };
@@ -103,15 +106,19 @@ fn other_accounts(document: &Document, allow: &Statement, faults: &mut Faults) {
 
 fn deputies(document: &Document, allow: &Statement, faults: &mut Faults) {
     // Log delivery puts the sender's account in the object's key, and first checks the bucket's ACL.
-    let names_account = |resource: &Term| resource.text.split_once("awslogs/").is_some_and(|(_, rest)| !rest.starts_with('*'));
-    let only_probes = allow.actions.iter().all(|action| ["s3:getbucketacl", "s3:listbucket", "s3:getbucketlocation", "kms:describekey"].contains(&&*action.text));
+    let names_account =
+        |resource: &Term| resource.text.split_once("awslogs/").is_some_and(|(_, rest)| !rest.starts_with('*'));
+    let only_probes = allow.actions.iter().all(|action| {
+        ["s3:getbucketacl", "s3:listbucket", "s3:getbucketlocation", "kms:describekey"].contains(&&*action.text)
+    });
     if only_probes || (!allow.resources.is_empty() && allow.resources.iter().all(names_account)) {
         return;
     }
     for id in allow.principals_of("service") {
         let is_deputy = |service: &&str| id.text.strip_prefix(service).is_some_and(|rest| rest.starts_with('.'));
         // EventBridge sends no source keys to KMS or SNS.
-        let sends_no_source = id.text.starts_with("events.") && (document.kind == Kind::Key || document.group == "@topic_policy");
+        let sends_no_source =
+            id.text.starts_with("events.") && (document.kind == Kind::Key || document.group == "@topic_policy");
         if DEPUTIES.iter().any(is_deputy) && !sends_no_source {
             let open = id.listed.clone().and(allow.lacks_condition(Condition::scopes_source));
             faults.note("confused_deputy", allow, open, &id.shown());
@@ -122,13 +129,21 @@ fn deputies(document: &Document, allow: &Statement, faults: &mut Faults) {
 fn lockout(document: &Document, faults: &mut Faults) {
     let edit = if document.kind == Kind::Key { "kms:PutKeyPolicy" } else { "s3:PutBucketPolicy" };
     for deny in document.denies().filter(|deny| deny.not_principals.is_empty() && deny.covers(edit)) {
-        let only_objects = !deny.resources.is_empty() && deny.resources.iter().all(|resource| resource.text.contains('/'));
-        let total = deny.is_unconditional() && deny.names_anyone().is_yes() && (document.kind == Kind::Key || !only_objects);
+        let only_objects =
+            !deny.resources.is_empty() && deny.resources.iter().all(|resource| resource.text.contains('/'));
+        let total =
+            deny.is_unconditional() && deny.names_anyone().is_yes() && (document.kind == Kind::Key || !only_objects);
         faults.note("lockout", deny, total.into(), edit);
     }
-    let could_edit = |allow: &Statement| allow.covers(edit) || allow.actions.iter().any(|a| !a.is_known() || !a.listed.is_yes());
+    let could_edit =
+        |allow: &Statement| allow.covers(edit) || allow.actions.iter().any(|a| !a.is_known() || !a.listed.is_yes());
     if document.group == "@key_policy" && document.has_more.is_no() && !document.statements.is_empty() {
-        faults.note_at("lockout", document.origin, document.listed.clone().and((!document.allows().any(could_edit)).into()), edit);
+        faults.note_at(
+            "lockout",
+            document.origin,
+            document.listed.clone().and((!document.allows().any(could_edit)).into()),
+            edit,
+        );
     }
 }
 

@@ -62,7 +62,9 @@ fn issuer(links: &Links, allow: &Statement, id: &Term) -> String {
         Some(unknown) if format!("{:?}", unknown.cause).contains("eks_cluster") => "oidc.eks".to_owned(),
         _ => url.to_text().unwrap_or_default().to_ascii_lowercase(),
     };
-    let urls = providers.iter().flat_map(|(kind, url)| links.targets(&id.value, kind).into_iter().filter_map(|one| one.get(url)));
+    let urls = providers
+        .iter()
+        .flat_map(|(kind, url)| links.targets(&id.value, kind).into_iter().filter_map(|one| one.get(url)));
     let keys = allow.conditions.iter().map(|condition| condition.key.clone());
     urls.map(describe).chain(keys).chain([id.text.clone()]).collect::<Vec<_>>().join(" ")
 }
@@ -76,7 +78,11 @@ fn claim(key: &str) -> &str {
 }
 
 fn subjects(allow: &Statement) -> impl Iterator<Item = &Term> {
-    allow.conditions.iter().filter(|c| claim(&c.key) == "sub" && !c.is_negated()).flat_map(|condition| &condition.values)
+    allow
+        .conditions
+        .iter()
+        .filter(|c| claim(&c.key) == "sub" && !c.is_negated())
+        .flat_map(|condition| &condition.values)
 }
 
 fn is_any(value: &str) -> bool {
@@ -89,7 +95,8 @@ fn lacks(allow: &Statement, name: &str, too_wide: impl Fn(&str) -> bool) -> Answ
         // A token always has `sub` and `aud`, so a test that passes without them still binds.
         let binds = claim(&condition.key) == name && !condition.is_negated() && condition.comparison() != "null";
         let is_exact = condition.comparison() == "stringequals";
-        let wide = condition.values.iter().map(|value| if is_exact { value.is(&too_wide) } else { value.could_be(&too_wide) });
+        let wide =
+            condition.values.iter().map(|value| if is_exact { value.is(&too_wide) } else { value.could_be(&too_wide) });
         Answer::from(binds).and(!Answer::any(wide))
     })
 }

@@ -46,7 +46,7 @@ pub(super) fn call(subject: &Subject, name: &str, args: &[Value]) -> Option<Resu
 fn policy_faults(links: &Links, resource: &Resource) -> Value {
     let mut faults = Faults::default();
     for document in Document::to_check(links, resource) {
-        validity::check(&document, &mut faults);
+        validity::check(&resource.kind, &document, &mut faults);
         match document.kind {
             Kind::Identity if attached::is_only_a_boundary(links, resource) => {}
             Kind::Identity => permissions::check(&document, &mut faults),

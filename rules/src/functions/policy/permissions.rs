@@ -93,7 +93,8 @@ pub fn check(document: &Document, faults: &mut Faults) {
                 named |= faults.note("escalation", allow, path.open, &path.actions);
             }
             let passes = reaches_all(document, allow, PASS_ROLE);
-            named |= if escalates { passes.is_yes() } else { faults.note("passes_any_role", allow, passes, PASS_ROLE.0) };
+            named |=
+                if escalates { passes.is_yes() } else { faults.note("passes_any_role", allow, passes, PASS_ROLE.0) };
         }
         if !named {
             any_resource(document, allow, faults);
@@ -181,8 +182,10 @@ fn any_resource(document: &Document, allow: &Statement, faults: &mut Faults) {
             if (is_whole && level == Level::Permissions) || !(everything.is_yes() || writes_buckets) {
                 continue;
             }
-            let candidates = actions::expand(&term.text).filter(|action| action.level == level && action.takes_resources);
-            let Some(action) = candidates.map(actions::Action::full_name).find(|one| !document.cancels(allow, one)) else {
+            let candidates =
+                actions::expand(&term.text).filter(|action| action.level == level && action.takes_resources);
+            let Some(action) = candidates.map(actions::Action::full_name).find(|one| !document.cancels(allow, one))
+            else {
                 continue;
             };
             let shown = if has_wildcard(&term.text) { format!("{} ({action})", term.shown()) } else { action };

@@ -84,7 +84,8 @@ impl Statement {
 
     /// Whether it names every resource of every service.
     pub fn any_resource(&self) -> Answer {
-        let is_all = |text: &str| text == "*" || Arn::parse(text).is_some_and(|a| a.service == "*" && a.resource == "*");
+        let is_all =
+            |text: &str| text == "*" || Arn::parse(text).is_some_and(|a| a.service == "*" && a.resource == "*");
         Answer::any(self.resources.iter().map(|resource| resource.could_be(is_all)))
     }
 
@@ -106,7 +107,9 @@ impl Statement {
     pub fn reaches_all_of(&self, allow: &Self) -> bool {
         let everyone = !self.names_principals() || self.names_anyone().is_yes();
         let reaches = |theirs: &Term| self.resources.iter().any(|own| own.text == "*" || covers_resource(own, theirs));
-        everyone && self.not_resources.is_empty() && (self.resources.is_empty() || allow.resources.iter().all(reaches))
+        everyone
+            && self.not_resources.is_empty()
+            && (self.resources.is_empty() || allow.resources.iter().all(reaches))
             && (allow.not_resources.is_empty() || self.any_resource().is_yes())
     }
 

@@ -71,7 +71,8 @@ pub struct Term {
 
 impl Term {
     pub fn list(value: &Value) -> Vec<Self> {
-        let term = |(value, listed): (Value, Answer)| Self { text: text_of(&value).to_ascii_lowercase(), value, listed };
+        let term =
+            |(value, listed): (Value, Answer)| Self { text: text_of(&value).to_ascii_lowercase(), value, listed };
         alternatives(value).into_iter().map(term).collect()
     }
 
@@ -87,7 +88,9 @@ impl Term {
 
     /// Whether it could be any string at all, which a resource's ARN or ID cannot.
     pub fn is_free(&self) -> bool {
-        self.value.as_unknown().is_some_and(|unknown| !matches!(unknown.shape, Shape::Text(_)) && !names_something(unknown))
+        self.value
+            .as_unknown()
+            .is_some_and(|unknown| !matches!(unknown.shape, Shape::Text(_)) && !names_something(unknown))
     }
 
     pub fn is_known(&self) -> bool {

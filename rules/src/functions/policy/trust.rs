@@ -9,7 +9,8 @@ use super::{exposure, federation};
 use crate::Links;
 
 /// Services that document source conditions for the roles they assume.
-const DEPUTIES: &[&str] = &["bedrock", "scheduler", "vpc-flow-logs", "datasync", "transfer", "pipes", "sagemaker-geospatial"];
+const DEPUTIES: &[&str] =
+    &["bedrock", "scheduler", "vpc-flow-logs", "datasync", "transfer", "pipes", "sagemaker-geospatial"];
 
 pub fn check(links: &Links, document: &Document, faults: &mut Faults) {
     faults.note_at("anyone_assumes", document.origin, document.has_more.clone(), "");
@@ -27,7 +28,9 @@ pub fn check(links: &Links, document: &Document, faults: &mut Faults) {
 }
 
 fn could_assume(allow: &Statement) -> bool {
-    ["sts:AssumeRole", "sts:AssumeRoleWithWebIdentity", "sts:AssumeRoleWithSAML"].iter().any(|action| allow.covers(action))
+    ["sts:AssumeRole", "sts:AssumeRoleWithWebIdentity", "sts:AssumeRoleWithSAML"]
+        .iter()
+        .any(|action| allow.covers(action))
         || allow.actions.iter().any(|action| !action.is_known() || !action.listed.is_yes())
 }
 

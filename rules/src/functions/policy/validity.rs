@@ -24,10 +24,17 @@ const COMPARISONS: &[&str] = &[
     "notipaddress", "arnequals", "arnlike", "arnnotequals", "arnnotlike", "null",
 ];
 
-/// The most that any identity policy may hold, without white space: that of a role's inline policies.
-const LARGEST_IDENTITY_POLICY: usize = 10_240;
+/// The most characters that IAM accepts, without white space, in the policy of this type of resource.
+fn size_limit(resource_type: &str) -> usize {
+    match resource_type {
+        "aws_iam_policy" | "AWS::IAM::ManagedPolicy" => 6_144,
+        "aws_iam_user_policy" | "AWS::IAM::UserPolicy" | "AWS::IAM::User" => 2_048,
+        "aws_iam_group_policy" | "AWS::IAM::GroupPolicy" | "AWS::IAM::Group" => 5_120,
+        _ => 10_240,
+    }
+}
 
-pub fn check(document: &Document, faults: &mut Faults) {
+pub fn check(resource_type: &str, document: &Document, faults: &mut Faults) {
     let mut note = |name, found: bool, detail: &str| {
         faults.note_at(name, document.origin, Answer::from(found).and(document.listed.clone()), detail);
     };
@@ -39,11 +46,12 @@ pub fn check(document: &Document, faults: &mut Faults) {
         statement.resources.iter().chain(statement.conditions.iter().flat_map(|c| &c.values)).any(is_variable)
     });
     note("variables_ignored", is_old && uses_variables && document.body.get("Statement").is_some(), "Version");
-    let is_odd = version.as_str().is_some_and(|text| !text.starts_with("2012-10-17") && !text.starts_with("2008-10-17"));
+    let is_odd =
+        version.as_str().is_some_and(|text| !text.starts_with("2012-10-17") && !text.starts_with("2008-10-17"));
     note("malformed", is_odd, "a Version other than 2012-10-17 or 2008-10-17");
     if document.kind == Kind::Identity && document.body.is_wholly_known() {
         let size = json::to_json(&document.body, &|_| None).to_string().len();
-        note("too_large", size > LARGEST_IDENTITY_POLICY, &size.to_string());
+        note("too_large", size > size_limit(resource_type), &size.to_string());
     }
     let mut sids = rustc_hash::FxHashSet::default();
     for statement in document.statements.iter().filter(|statement| statement.listed.is_yes()) {
@@ -61,13 +69,17 @@ pub fn check(document: &Document, faults: &mut Faults) {
 
 fn structural_flaw(document: &Document, statement: &Statement) -> Option<String> {
     let effect = statement.written.get("Effect").unwrap_or_else(Value::null);
-    let lacks = |names: [&str; 2]| names.iter().all(|name| statement.written.get(name).is_none_or(|value| value.is_null()));
+    let lacks =
+        |names: [&str; 2]| names.iter().all(|name| statement.written.get(name).is_none_or(|value| value.is_null()));
     let is_attached = !document.group.is_empty();
     let is_identity = document.kind == Kind::Identity && is_attached;
     let odd_operator = statement.conditions.iter().find(|condition| {
-        !COMPARISONS.contains(&condition.comparison()) && condition.operator.chars().all(|c| c.is_ascii_alphabetic() || c == ':')
+        !COMPARISONS.contains(&condition.comparison())
+            && condition.operator.chars().all(|c| c.is_ascii_alphabetic() || c == ':')
     });
-    if let Some((name, _)) = statement.written.entries().find(|(name, _)| !ELEMENTS.iter().any(|known| known.eq_ignore_ascii_case(name))) {
+    if let Some((name, _)) =
+        statement.written.entries().find(|(name, _)| !ELEMENTS.iter().any(|known| known.eq_ignore_ascii_case(name)))
+    {
         return Some(format!("an element named {name}"));
     }
     let flaws = [
@@ -77,7 +89,10 @@ fn structural_flaw(document: &Document, statement: &Statement) -> Option<String>
         (!statement.actions.is_empty() && !statement.not_actions.is_empty(), "both Action and NotAction"),
         (is_identity && lacks(["Resource", "NotResource"]), "a statement without a Resource"),
         (is_identity && statement.names_principals(), "a Principal, which an identity policy cannot have"),
-        (document.group == "@trust_policy" && !statement.resources.is_empty(), "a Resource, which a trust policy cannot have"),
+        (
+            document.group == "@trust_policy" && !statement.resources.is_empty(),
+            "a Resource, which a trust policy cannot have",
+        ),
         (odd_operator.is_some(), "a condition operator that does not exist"),
     ];
     flaws.into_iter().find(|(found, _)| *found).map(|(_, flaw)| flaw.to_owned())
@@ -87,10 +102,14 @@ fn elements(document: &Document, statement: &Statement, faults: &mut Faults) {
     let mut note = |name, found: bool, detail: &str| faults.note(name, statement, found.into(), detail);
     for action in statement.actions.iter().chain(&statement.not_actions).filter(|action| action.is_known()) {
         // A prefix that the data lacks may be a new service.
-        let is_checkable = action.text.split_once(':').is_some_and(|(service, _)| actions::is_service(service) && service != "apigateway");
+        let is_checkable = action
+            .text
+            .split_once(':')
+            .is_some_and(|(service, _)| actions::is_service(service) && service != "apigateway");
         note("unknown_action", is_checkable && actions::expand(&action.text).next().is_none(), &action.shown());
     }
-    let needs_principal = matches!(document.kind, Kind::Trust | Kind::Resource | Kind::Key) && !document.group.is_empty();
+    let needs_principal =
+        matches!(document.kind, Kind::Trust | Kind::Resource | Kind::Key) && !document.group.is_empty();
     note("no_principal", needs_principal && !statement.names_principals(), "Principal");
     note("deny_not_principal", statement.denies && !statement.not_principals.is_empty(), "NotPrincipal");
     for id in statement.principals_of("aws") {
@@ -99,10 +118,19 @@ fn elements(document: &Document, statement: &Statement, faults: &mut Faults) {
         note("invalid_principal", is_partial || is_group, &id.shown());
     }
     let is_bucket = |resource: &Term| {
-        let ends_known = resource.is_known() || resource.value.as_unknown().is_some_and(|u| format!("{:?}", u.cause).contains("aws_s3_bucket.") && resource.text.chars().count() == 1 && u.is_identifier());
-        ends_known && (!resource.is_known() || resource.text.contains(":s3:::")) && !resource.text.contains(['/', '*', '$'])
+        let ends_known = resource.is_known()
+            || resource.value.as_unknown().is_some_and(|u| {
+                format!("{:?}", u.cause).contains("aws_s3_bucket.")
+                    && resource.text.chars().count() == 1
+                    && u.is_identifier()
+            });
+        ends_known
+            && (!resource.is_known() || resource.text.contains(":s3:::"))
+            && !resource.text.contains(['/', '*', '$'])
     };
-    let is_objects = |resource: &Term| resource.text.ends_with("/*") && (resource.text.contains(":s3:::") || !resource.text.starts_with("arn:"));
+    let is_objects = |resource: &Term| {
+        resource.text.ends_with("/*") && (resource.text.contains(":s3:::") || !resource.text.starts_with("arn:"))
+    };
     for action in statement.actions.iter().filter(|_| !statement.resources.is_empty()) {
         let mismatch = match action.text.as_str() {
             "s3:getobject" | "s3:putobject" | "s3:deleteobject" => statement.resources.iter().all(is_bucket),
@@ -117,7 +145,10 @@ fn test(statement: &Statement, condition: &Condition, faults: &mut Faults) {
     let mut note = |name, found: bool| faults.note(name, statement, found.into(), &condition.key);
     let is_exact = condition.comparison().starts_with("string") && !condition.comparison().ends_with("like");
     let takes_patterns = ["arn", ":sub", "paths", "userid"].iter().any(|ending| condition.key.ends_with(ending));
-    note("literal_wildcard", is_exact && takes_patterns && condition.values.iter().any(|value| value.text.contains('*')));
+    note(
+        "literal_wildcard",
+        is_exact && takes_patterns && condition.values.iter().any(|value| value.text.contains('*')),
+    );
     // A token always has these claims, and a request without tags adds none.
     let may_be_absent = ![":sub", ":aud", ":iss", "tagkeys"].iter().any(|ending| condition.key.ends_with(ending));
     let is_for_all = condition.operator.starts_with("forallvalues:") && condition.passes_without_key;

@@ -2,9 +2,59 @@
 
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use super::scan_input::InputArgs;
+use super::{FINDINGS, UNREADABLE, output};
+use crate::scan::Gate;
+use crate::{plan, report};
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("`hardpan plan` is not built yet")
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    input: InputArgs,
+    #[arg(long, short, value_enum, default_value = "text")]
+    format: Format,
+    /// Show each resource's evaluated attributes, with secrets masked
+    #[arg(long)]
+    show_attributes: bool,
+    /// In text and Markdown, list everything in a plan instead of a digest
+    #[arg(long, short)]
+    all: bool,
+    /// Exit with 1 if the plan destroys or replaces anything
+    #[arg(long)]
+    fail_on_destroy: bool,
+    /// Exit with 1 if it destroys or replaces something that holds data
+    #[arg(long)]
+    fail_on_data_loss: bool,
+    /// Exit with 1 if it introduces a finding of this severity or worse
+    #[arg(long, value_name = "SEVERITY", default_value = "none")]
+    fail_on: Gate,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Markdown,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let review = plan::review(&args.input.request()?, args.show_attributes)?;
+    let is_stopped = args.fail_on_destroy && review.destroys()
+        || args.fail_on_data_loss && !review.data_loss.is_empty()
+        || args.fail_on.0.is_some_and(|least| review.new_findings.iter().any(|issue| issue.severity >= least));
+    let status = if !review.errors.is_empty() {
+        UNREADABLE
+    } else if is_stopped {
+        FINDINGS
+    } else {
+        0
+    };
+    let is_whole = args.all || args.show_attributes || args.format == Format::Json || !review.is_plan;
+    let review = if is_whole { review } else { review.digest(plan::DIGEST_BYTES) };
+    output::print(&match args.format {
+        Format::Text => report::plan::text(&review)?,
+        Format::Markdown => report::plan::markdown(&review)?,
+        Format::Json => serde_json::to_string_pretty(&review)? + "\n",
+    })?;
+    Ok(ExitCode::from(status))
 }

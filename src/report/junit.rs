@@ -31,7 +31,7 @@ pub(super) fn render(report: &Report, options: Options) -> anyhow::Result<String
         add(format!("{} {}", one.rule, one.resource), &one.at.file, TestCaseStatus::skipped(), &message, &one.reason);
     }
     for error in &report.errors {
-        let place = format!("{}:{}", error.file, error.line.unwrap_or(1));
+        let place = error.place();
         add(
             format!("read {place}"),
             &error.file,

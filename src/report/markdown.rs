@@ -51,12 +51,7 @@ pub fn table(
 pub(super) fn render(report: &Report, options: Options) -> Result<String, Error> {
     let mut out = format!("## hardpan\n\n{}.\n", totals(&report.summary));
     let place = |at: &Location| code(&format!("{}:{}", at.file, at.line));
-    let errors = report.errors.iter().map(|error| {
-        vec![
-            code(&error.line.map_or_else(|| error.file.clone(), |line| format!("{}:{line}", error.file))),
-            escaped(&error.message),
-        ]
-    });
+    let errors = report.errors.iter().map(|error| vec![code(&error.place()), escaped(&error.message)]);
     table(&mut out, "Could not be read", &["Place", "Cause"], errors.collect(), MOST_ROWS)?;
 
     let rules = grouped(report, options.shown_from);

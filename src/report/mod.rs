@@ -2,6 +2,7 @@
 
 mod junit;
 pub mod markdown;
+pub mod plan;
 mod sarif;
 pub mod text;
 

@@ -44,8 +44,8 @@ pub(super) fn render(report: &Report, options: Options) -> Result<String, Error>
         controls(&mut out, compliance)?;
     }
     for error in &report.errors {
-        let (red, line) = (style_of(Severity::High), error.line.map(|line| format!(":{line}")).unwrap_or_default());
-        writeln!(out, "{red}error{red:#}: {PLACE}{}{line}{PLACE:#}: {}", plain(&error.file), plain(&error.message))?;
+        let red = style_of(Severity::High);
+        writeln!(out, "{red}error{red:#}: {PLACE}{}{PLACE:#}: {}", plain(&error.place()), plain(&error.message))?;
     }
     writeln!(out, "{BOLD}{}.{BOLD:#}", totals(&report.summary))?;
     if report.findings.iter().any(|finding| finding.severity < options.shown_from) {

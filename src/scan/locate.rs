@@ -22,7 +22,7 @@ impl Scanner<'_> {
     /// Whether a result with these places belongs in the report.
     ///
     /// Naming one file of a module evaluates its whole folder, but reports only on that file and the modules that it calls.
-    pub(super) fn is_wanted(&self, places: impl IntoIterator<Item = Pos>) -> bool {
+    pub fn is_wanted(&self, places: impl IntoIterator<Item = Pos>) -> bool {
         let files: Vec<_> = places.into_iter().filter_map(|pos| self.workspace.sources.locate(pos)).collect();
         let selects = |target: &std::path::PathBuf| {
             let is_variables = hardpan_iac::terraform::is_variables_file(target);

@@ -90,6 +90,23 @@ impl Redactor {
         masked(text, ranges)
     }
 
+    /// A value that may be a script or a document, with the secrets in it masked.
+    pub fn script(&self, text: &str) -> String {
+        use base64::prelude::{BASE64_STANDARD, Engine};
+        let found = |text: &str| {
+            self.known_in(text)
+                .chain(secrets::credentials(text))
+                .chain(secrets::assigned_secrets(text))
+                .collect::<Vec<_>>()
+        };
+        let decoded = BASE64_STANDARD.decode(text).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+        if decoded.is_some_and(|decoded| !found(&decoded).is_empty()) {
+            MASK.to_owned()
+        } else {
+            masked(text, found(text))
+        }
+    }
+
     /// A source line, safe to print. With `sensitive`, its value is masked whatever it is.
     pub fn line(&self, path: &std::path::Path, number: usize, text: &str, sensitive: bool) -> String {
         if !sensitive && (self.lines.is_empty() || !self.lines.contains(&(path.to_owned(), number))) {

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
+use hardpan_iac::ReadError;
 use hardpan_rules::{Rule, Severity};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::check::Checked;
-use super::{Baseline, Compliance, Coverage, Gate, Scanner};
+use super::{Baseline, Compliance, Coverage, Gate, Scanner, Workspace};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Report {
@@ -169,6 +170,17 @@ impl Finding {
     }
 }
 
+impl Failure {
+    /// `file`, or `file:line`.
+    pub fn place(&self) -> String {
+        self.line.map_or_else(|| self.file.clone(), |line| format!("{}:{line}", self.file))
+    }
+
+    pub fn new(workspace: &Workspace, error: ReadError) -> Self {
+        Self { file: workspace.name_of(&error.path), line: error.line, message: error.message }
+    }
+}
+
 impl Suppressed {
     pub(super) fn new(finding: &Finding, source: String, reason: String) -> Self {
         let Finding { about, at, resource, severity, .. } = finding.clone();
@@ -201,11 +213,7 @@ impl Report {
         all.undetermined.dedup();
         all.undetermined.sort_by_key(|entry| (entry.rule.is_some(), Reverse(entry.severity)));
 
-        let failure = |error: hardpan_iac::ReadError| Failure {
-            file: scanner.workspace.name_of(&error.path),
-            line: error.line,
-            message: error.message,
-        };
+        let failure = |error| Failure::new(&scanner.workspace, error);
         let errors: Vec<_> = coverage.errors.into_iter().map(failure).collect();
         let [info, low, medium, high, critical] =
             Severity::ALL.map(|severity| all.findings.iter().filter(|finding| finding.severity == severity).count());

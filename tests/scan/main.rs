@@ -9,6 +9,7 @@ mod formats;
 mod inputs;
 mod limits;
 mod modules;
+mod plans;
 mod project;
 mod rules;
 mod secrets;

@@ -16,6 +16,9 @@ pub(super) type Entries = Vec<(SmolStr, Value)>;
 const META_ARGUMENTS: [&str; 5] = ["count", "for_each", "provider", "providers", "depends_on"];
 /// No reference can read these, and they may refer to their own resource, so they are evaluated last.
 pub(super) const META_BLOCKS: [&str; 3] = ["lifecycle", "provisioner", "connection"];
+/// These name attributes or state conditions, and have no value that a rule could read.
+const LIFECYCLE_REFERENCES: [&str; 5] =
+    ["ignore_changes", "replace_triggered_by", "precondition", "postcondition", "action_trigger"];
 
 impl Frame<'_> {
     pub fn resource(&self, position: usize) -> Result<Rc<Expanded>> {
@@ -86,7 +89,7 @@ impl Frame<'_> {
 
     fn nested(&self, evaluator: &mut Evaluator, block: &Block, owner: &SmolStr) -> Value {
         let wanted = match block.kind.as_str() {
-            "lifecycle" => |name: &str| matches!(name, "prevent_destroy" | "create_before_destroy"),
+            "lifecycle" => |name: &str| !LIFECYCLE_REFERENCES.contains(&name),
             _ => |_: &str| true,
         };
         let mut entries = self.entries(evaluator, &block.body, owner, wanted);

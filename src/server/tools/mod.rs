@@ -4,6 +4,7 @@ pub mod get_guidance;
 pub mod host;
 pub mod list_sources;
 pub mod modules;
+pub mod review_plan;
 pub mod scan;
 pub mod search_corpus;
 
@@ -17,6 +18,7 @@ pub fn all() -> Vec<Entry> {
         entry::<get_guidance::GetGuidance>(),
         entry::<list_sources::ListSources>(),
         entry::<scan::Scan>(),
+        entry::<review_plan::ReviewPlan>(),
         entry::<modules::SearchModules>(),
         entry::<modules::GetModule>(),
         entry::<modules::ModulesList>(),

@@ -1,0 +1,60 @@
+//! Cuts a review down to a size that a model or a person takes in at once.
+
+use serde::Serialize;
+
+use super::Review;
+
+/// A digest's most JSON, whatever the size of the plan.
+pub const DIGEST_BYTES: usize = 3900;
+
+impl Review {
+    /// The review within `bytes` of JSON. The summary stays whole, and `omitted` counts what each list lost.
+    pub fn digest(mut self, bytes: usize) -> Self {
+        /// Room for the summary, `omitted` and the keys.
+        const FRAME: usize = 560;
+        // Findings that the change did not cause, and resources that it does not touch, are only counted.
+        self.existing_findings.clear();
+        if self.is_plan {
+            self.resources.clear();
+        }
+        let mut lists: [(_, &mut dyn List); 7] = [
+            ("errors", &mut self.errors),
+            ("data_loss", &mut self.data_loss),
+            ("protections_removed", &mut self.protections_removed),
+            ("changes", &mut self.changes),
+            ("new_findings", &mut self.new_findings),
+            ("by_type", &mut self.by_type),
+            ("resources", &mut self.resources),
+        ];
+        // The lists take turns, so that a long one cannot crowd out the others.
+        let mut room = bytes.saturating_sub(FRAME);
+        let mut kept = [0; 7];
+        let mut grew = true;
+        while std::mem::take(&mut grew) {
+            for ((_, list), kept) in lists.iter().zip(&mut kept) {
+                if let Some(size) = list.size_of(*kept).filter(|size| *size <= room) {
+                    (room, *kept, grew) = (room - size, *kept + 1, true);
+                }
+            }
+        }
+        let cut = lists.iter_mut().zip(kept).map(|((name, list), kept)| (*name, list.cut_to(kept)));
+        self.omitted = cut.filter(|(_, lost)| *lost > 0).collect();
+        self
+    }
+}
+
+trait List {
+    fn size_of(&self, at: usize) -> Option<usize>;
+    /// Gives how many entries were dropped.
+    fn cut_to(&mut self, length: usize) -> usize;
+}
+
+impl<T: Serialize> List for Vec<T> {
+    fn size_of(&self, at: usize) -> Option<usize> {
+        Some(serde_json::to_vec(self.get(at)?).ok()?.len() + 1)
+    }
+
+    fn cut_to(&mut self, length: usize) -> usize {
+        self.drain(length..).count()
+    }
+}

@@ -1,0 +1,63 @@
+//! The resources of a configuration, as hardpan evaluated them.
+
+use hardpan_iac::value::json::to_json;
+use hardpan_iac::{Cause, Configuration, Data, Origin, Resource, Value};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value as Json;
+
+use crate::scan::redact::{MASK, Redactor};
+use crate::scan::{Location, Scanner};
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Listed {
+    pub address: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    #[serde(flatten)]
+    pub at: Option<Location>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attributes: Option<Json>,
+}
+
+pub(super) fn list(scanner: &Scanner, configuration: &Configuration, show_attributes: bool) -> Vec<Listed> {
+    let redactor = Redactor::new(configuration, &scanner.workspace.sources);
+    let is_listed = |resource: &&Resource| {
+        let places = std::iter::once(resource.span.start).chain(resource.calls.iter().map(|call| call.span.start));
+        resource.is_managed() && scanner.is_wanted(places)
+    };
+    let listed = |resource: &Resource| Listed {
+        address: redactor.address(&resource.address),
+        kind: resource.kind.to_string(),
+        at: scanner.workspace.locate(scanner.editable_place(resource, Origin::default())),
+        attributes: show_attributes.then(|| shown(&redactor, &resource.kind, &resource.attributes)),
+    };
+    configuration.resources.iter().filter(is_listed).map(listed).collect()
+}
+
+fn shown(redactor: &Redactor, kind: &str, value: &Value) -> Json {
+    to_json(value, &|part| match &part.data {
+        _ if part.origin.sensitive && !part.is_null() => Some(MASK.into()),
+        Data::String(text) => Some(redactor.script(text).into()),
+        Data::Number(_) => part.to_text().filter(|text| redactor.text(text) != *text).map(|_| MASK.into()),
+        Data::Unknown(unknown) => Some(redactor.address(&describe(&unknown.cause)).into()),
+        Data::Object(_) => {
+            let entries = part.entries().filter(|(_, inner)| !inner.is_null()).map(|(name, inner)| {
+                let is_secret = Redactor::is_secret(kind, &name, &inner) && !inner.is_unknown();
+                (redactor.text(&name), if is_secret { MASK.into() } else { shown(redactor, kind, &inner) })
+            });
+            Some(entries.collect())
+        }
+        _ => None,
+    })
+}
+
+fn describe(cause: &Cause) -> String {
+    match cause {
+        Cause::Variable(name) if !name.contains('.') => format!("(unknown: var.{name})"),
+        Cause::Variable(what) | Cause::Parameter(what) | Cause::Deployment(what) | Cause::Module(what) => {
+            format!("(unknown: {what})")
+        }
+        Cause::Invalid(why) => format!("(unknown: {why})"),
+    }
+}

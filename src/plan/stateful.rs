@@ -1,0 +1,47 @@
+//! Resource types that hold data which applying again cannot bring back.
+
+const HOLDERS: [(&str, &str); 14] = [
+    (
+        "a database",
+        "db_instance rds_cluster rds_global_cluster docdb_cluster docdbelastic_cluster neptune_cluster neptunegraph_graph \
+         dsql_cluster redshift_cluster redshiftserverless_namespace memorydb_cluster qldb_ledger lightsail_database \
+         timestreamwrite_database timestreaminfluxdb_db_instance simpledb_domain",
+    ),
+    (
+        "a key, and so all that it encrypts or signs",
+        "kms_key kms_external_key kms_replica_key cloudhsm_v2_cluster acmpca_certificate_authority",
+    ),
+    (
+        "a table",
+        "dynamodb_table dynamodb_global_table keyspaces_table keyspaces_keyspace timestreamwrite_table s3tables_table",
+    ),
+    ("a search index", "opensearch_domain elasticsearch_domain opensearchserverless_collection kendra_index"),
+    ("a volume", "ebs_volume lightsail_disk fsx_ontap_volume fsx_openzfs_volume"),
+    (
+        "a file system",
+        "efs_file_system fsx_lustre_file_system fsx_ontap_file_system fsx_openzfs_file_system fsx_windows_file_system",
+    ),
+    ("a bucket", "s3_bucket s3_directory_bucket s3tables_table_bucket s3control_bucket lightsail_bucket"),
+    (
+        "a backup",
+        "backup_vault glacier_vault db_snapshot db_cluster_snapshot docdb_cluster_snapshot neptune_cluster_snapshot \
+         ebs_snapshot ebs_snapshot_copy redshift_cluster_snapshot",
+    ),
+    ("a secret", "secretsmanager_secret"),
+    ("a repository", "ecr_repository ecrpublic_repository codecommit_repository codeartifact_repository"),
+    ("user accounts", "cognito_user_pool directory_service_directory"),
+    ("unread messages", "sqs_queue kinesis_stream msk_cluster msk_serverless_cluster mq_broker"),
+    ("logs", "cloudwatch_log_group cloudtrail_event_data_store prometheus_workspace"),
+    ("a cache", "elasticache_cluster elasticache_replication_group elasticache_serverless_cache"),
+];
+
+/// What is lost with a resource of this Terraform type, if anything is.
+pub fn data_held_by(kind: &str) -> Option<&'static str> {
+    HOLDERS.get(rank(kind)).map(|(what, _)| *what)
+}
+
+/// Sorts the gravest loss first, and types that hold no data last.
+pub(super) fn rank(kind: &str) -> usize {
+    let is_among = |names: &str| names.split(' ').any(|name| kind.strip_prefix("aws_") == Some(name));
+    HOLDERS.iter().position(|(_, names)| is_among(names)).unwrap_or(HOLDERS.len())
+}

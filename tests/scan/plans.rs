@@ -1,0 +1,95 @@
+//! `hardpan plan` and the `review_plan` tool.
+
+use serde_json::{Value, json};
+
+use crate::common::{Session, column};
+use crate::project::{Project, Scanned, VOLUME};
+
+const REPLACE: &str = include_str!("../fixtures/plans/replace.plan.json");
+
+fn review(project: &Project, args: &[&str]) -> Scanned {
+    Scanned::of(&project.run(&[&["plan", "--format", "json"], args].concat()))
+}
+
+fn plan_of(changes: impl Iterator<Item = (String, &'static str, Value, Value)>) -> String {
+    let change = |(address, action, before, after): (String, &str, Value, Value)| {
+        let (kind, name) = address.split_once('.').unwrap();
+        let change = json!({"actions": [action], "before": before, "after": after});
+        json!({"address": address, "mode": "managed", "type": kind, "name": name, "change": change})
+    };
+    json!({"format_version": "1.2", "terraform_version": "1.11.0", "resource_changes": changes.map(change).collect::<Vec<_>>()}).to_string()
+}
+
+#[test]
+fn a_real_plan_is_reviewed_destructive_first() {
+    let project = Project::new(&[("plan.json", REPLACE)]);
+    let Scanned { status, report } = review(&project, &["plan.json"]);
+    assert_eq!(
+        (status, column(&report["changes"], "action")),
+        (0, vec!["destroy", "destroy", "replace", "replace", "forget", "update", "move"])
+    );
+    assert_eq!(
+        (&report["changes"][2]["order"], &report["changes"][2]["forced_by"]),
+        (&json!("destroy first"), &json!(["encrypted"]))
+    );
+    assert_eq!(report["changes"][3]["order"], "create first");
+    assert_eq!(
+        column(&report["data_loss"], "address"),
+        ["aws_db_instance.prod", "aws_ebs_volume.data", "aws_sqs_queue.jobs"]
+    );
+    let weakened = column(&report["protections_removed"], "address");
+    assert_eq!(weakened, ["aws_cloudwatch_log_group.audit", "aws_s3_bucket_public_access_block.guard"]);
+    assert_eq!(review(&project, &["plan.json", "--fail-on-destroy"]).status, 1);
+}
+
+#[test]
+fn new_findings_are_told_from_those_already_there() {
+    let (before, after) =
+        (json!({"deletion_protection": true}), json!({"deletion_protection": false, "publicly_accessible": true}));
+    let project =
+        Project::new(&[("plan.json", &plan_of([("aws_db_instance.a".into(), "update", before, after)].into_iter()))]);
+    let Scanned { status, report } = review(&project, &["--fail-on", "high", "--fail-on-destroy"]);
+    assert_eq!((status, report["new_findings"][0]["rule"].as_str()), (1, Some("rds-instance-public")));
+    assert_eq!(report["existing_findings"][0]["rule"], "rds-instance-unencrypted");
+    assert_eq!(report["protections_removed"][0]["detail"], "deletion_protection is switched off");
+    assert_eq!(review(&project, &["--fail-on-destroy"]).status, 0);
+}
+
+#[test]
+fn the_digest_of_a_large_plan_is_small_and_keeps_the_worst() {
+    let many = (0..5000).map(|at| match at % 2 {
+        0 => (format!("aws_kind{}.item{at}", at % 300), "create", Value::Null, json!({})),
+        _ => (format!("aws_cloudwatch_log_group.item{at}"), "delete", json!({}), Value::Null),
+    });
+    let plan = plan_of(many.chain([("aws_db_instance.last".into(), "delete", json!({}), Value::Null)]));
+    let project = Project::new(&[("plan.json", &plan)]);
+    let digest = Session::start(&[]).call("review_plan", json!({"path": project.path().join("plan.json")}));
+    assert!(digest.to_string().len() < 4000);
+    assert_eq!(
+        (&digest["summary"]["destroy"], &digest["data_loss"][0]["address"]),
+        (&json!(2501), &json!("aws_db_instance.last"))
+    );
+    assert_eq!(digest["omitted"]["changes"], 5001 - digest["changes"].as_array().unwrap().len());
+    for format in ["text", "markdown"] {
+        let printed = String::from_utf8(project.run(&["plan", "plan.json", "-f", format]).stdout).unwrap();
+        assert!(printed.len() < 4000 && printed.contains("By type"), "{printed}");
+    }
+}
+
+#[test]
+fn source_is_listed_with_its_attributes_and_no_secret() {
+    let database = "variable \"size\" {}\nresource \"aws_db_instance\" \"a\" {\n password = \"quokka-1\"\n allocated_storage = var.size\n}\n\
+        resource \"aws_instance\" \"b\" { user_data_base64 = base64encode(\"API_TOKEN=quokka-2\") }\n";
+    let project = Project::new(&[("main.tf", &(VOLUME.to_owned() + database))]);
+    let Scanned { status, report } = review(&project, &["--show-attributes"]);
+    assert_eq!(
+        (status, column(&report["resources"], "address")),
+        (0, vec!["aws_ebs_volume.data", "aws_db_instance.a", "aws_instance.b"])
+    );
+    assert_eq!(report["resources"][0]["attributes"]["size"], 8);
+    assert_eq!(
+        report["resources"][1]["attributes"],
+        json!({"allocated_storage": "(unknown: var.size)", "password": "(sensitive)"})
+    );
+    assert_eq!(report["resources"][2]["attributes"]["user_data_base64"], "(sensitive)");
+}

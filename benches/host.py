@@ -10,31 +10,19 @@ after one run that warms the page cache. osv-scanner runs with no network. Linux
 import argparse
 import json
 import os
-import statistics
-import subprocess
 import tempfile
-import time
 import zipfile
 from pathlib import Path
+
+from processes import measure, typical
 
 RUNS = 5
 RELEASES = ["Ubuntu:20.04:LTS", "Ubuntu:22.04:LTS", "Ubuntu:24.04:LTS", "Ubuntu:Pro:18.04:LTS"]
 
 
-def measure(command: list[str]) -> tuple[float, float]:
-    """Seconds and peak resident MB of one run. Status 1 means findings."""
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in (0, 1):
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
-
-
 def report(name: str, command: list[str]) -> None:
-    seconds, memory = zip(*[measure(command) for _ in range(RUNS + 1)][1:], strict=True)
-    print(f"{name}: {statistics.median(seconds) * 1000:.0f} ms, {statistics.median(memory):.0f} MB")
+    seconds, memory = typical(command, RUNS)
+    print(f"{name}: {seconds * 1000:.0f} ms, {memory:.0f} MB")
 
 
 def match(hardpan: str, osv_scanner: str | None, scratch: Path) -> None:

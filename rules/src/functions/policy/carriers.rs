@@ -60,6 +60,9 @@ const GROUPS: &[(&str, Kind, &[&str])] = &[
         "aws_ecr_repository_creation_template repository_policy", "AWS::ECR::Repository RepositoryPolicyText",
         "AWS::ECR::RegistryPolicy PolicyText", "AWS::ECR::RepositoryCreationTemplate RepositoryPolicy",
     ]),
+    ("@gallery_policy", Kind::Resource, &[
+        "aws_ecrpublic_repository_policy policy", "AWS::ECR::PublicRepository RepositoryPolicyText",
+    ]),
     ("@secret_policy", Kind::Resource, &[
         "aws_secretsmanager_secret policy", "aws_secretsmanager_secret_policy policy",
         "AWS::SecretsManager::ResourcePolicy ResourcePolicy",

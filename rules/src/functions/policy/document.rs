@@ -1,7 +1,7 @@
 //! Finds and reads the policy documents of a resource.
 
 use hardpan_iac::value::json;
-use hardpan_iac::{Origin, Resource, Value};
+use hardpan_iac::{Origin, Resource, Shape, Value};
 
 use super::carriers::{self, DATA_SOURCE, Kind};
 use super::statement::Statement;
@@ -13,7 +13,7 @@ pub struct Document {
     /// The group of its resource type, such as `@bucket_policy`.
     pub group: &'static str,
     pub origin: Origin,
-    /// Null if it is no JSON.
+    pub is_json: bool,
     pub body: Value,
     pub statements: Vec<Statement>,
     /// Whether it holds more than `statements`, since some or all of it is unknown.
@@ -61,9 +61,14 @@ impl Document {
 
     fn read(kind: Kind, group: &'static str, written: &Value, listed: Answer) -> Self {
         let is_text = written.as_str().is_some() || written.is_unknown();
-        let body = if is_text { json::decode(written).unwrap_or_default() } else { written.clone() };
-        let mut document =
-            Self { kind, group, origin: written.origin, body, statements: Vec::new(), has_more: Answer::No, listed };
+        let decoded = if is_text { json::decode(written) } else { Some(written.clone()) };
+        // Whoever removes a stray comma deploys the rest as it stands, so that is checked too.
+        let repaired = || json::decode(&without_trailing_commas(written)).filter(|body| !body.is_unknown());
+        let repaired = decoded.as_ref().is_none_or(Value::is_unknown).then(repaired).flatten();
+        let is_json = decoded.is_some() && repaired.is_none();
+        let body = repaired.or(decoded).unwrap_or_default();
+        let (origin, statements) = (written.origin, Vec::new());
+        let mut document = Self { kind, group, origin, is_json, body, statements, has_more: Answer::No, listed };
         for (body, of_body) in alternatives(&document.body) {
             // An event bus policy is one bare statement.
             let is_bare = body.is_unknown() || body.get("Effect").is_some();
@@ -102,6 +107,22 @@ impl Document {
         let more = if let Answer::Maybe(unknown) = &self.has_more { Some(unknown.clone()) } else { None };
         self.statements.iter().map(|statement| statement.to_value(self.kind)).chain(more).collect()
     }
+}
+
+fn without_trailing_commas(text: &Value) -> Value {
+    let repaired = match (text.as_str(), text.as_unknown().map(|unknown| &unknown.shape)) {
+        (Some(known), _) => {
+            let pieces = known.split(',').enumerate();
+            let needs_comma = |at, piece: &str| at > 0 && !piece.trim_start().starts_with([']', '}']);
+            pieces
+                .flat_map(|(at, piece)| [if needs_comma(at, piece) { "," } else { "" }, piece])
+                .collect::<String>()
+                .into()
+        }
+        (_, Some(Shape::Text(parts))) => Value::concatenated(parts.iter().map(without_trailing_commas).collect()),
+        _ => text.clone(),
+    };
+    repaired.with_origin(text.origin)
 }
 
 /// The values at a dotted path, through every block, list and condition on the way.

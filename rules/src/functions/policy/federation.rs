@@ -23,7 +23,8 @@ const OWNER_CLAIMS: &[&str] = &[
 
 pub fn check(links: &Links, allow: &Statement, faults: &mut Faults) {
     for id in allow.principals_of("federated").filter(|id| id.listed.is_yes()) {
-        if id.text.contains("saml-provider/") || !allow.covers("sts:AssumeRoleWithWebIdentity") {
+        let is_oidc = allow.actions.is_empty() || allow.covers("sts:AssumeRoleWithWebIdentity");
+        if id.text.contains("saml-provider/") || !is_oidc {
             let is_saml = Answer::from(allow.covers("sts:AssumeRoleWithSAML"));
             faults.note("saml_any_audience", allow, is_saml.and(allow.lacks_condition(|_| Answer::Yes)), "SAML:aud");
             continue;

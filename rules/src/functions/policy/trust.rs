@@ -31,6 +31,7 @@ fn could_assume(allow: &Statement) -> bool {
     ["sts:AssumeRole", "sts:AssumeRoleWithWebIdentity", "sts:AssumeRoleWithSAML"]
         .iter()
         .any(|action| allow.covers(action))
+        || (allow.actions.is_empty() && allow.not_actions.is_empty())
         || allow.actions.iter().any(|action| !action.is_known() || !action.listed.is_yes())
 }
 

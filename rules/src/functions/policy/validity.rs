@@ -38,7 +38,7 @@ pub fn check(resource_type: &str, document: &Document, faults: &mut Faults) {
     let mut note = |name, found: bool, detail: &str| {
         faults.note_at(name, document.origin, Answer::from(found).and(document.listed.clone()), detail);
     };
-    note("not_json", document.body.is_null(), "JSON");
+    note("not_json", !document.is_json, "JSON");
     let version = document.body.get("Version").unwrap_or_default();
     let is_old = version.is_null() || version.as_str() == Some("2008-10-17");
     let is_variable = |term: &Term| term.text.contains("${aws:");

@@ -1,15 +1,16 @@
 //! Which resource names which. Each index is built when first asked for, so the time stays linear.
 
+use std::hash::Hash;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
-use hardpan_iac::{Configuration, Data, Language, Resource, Shape, Value};
+use hardpan_iac::{Configuration, Data, Language, Pos, Resource, Shape, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::{SmolStr, format_smolstr};
 
 use crate::functions::each;
 
 /// Attributes that other resources name a Terraform resource by.
-const NAMING: [&str; 12] = [
+const NAMING: [&str; 13] = [
     "id",
     "arn",
     "name",
@@ -22,30 +23,61 @@ const NAMING: [&str; 12] = [
     "domain_name",
     "stage_name",
     "family",
+    "repository_name",
 ];
 
 /// One way in which a value can name a resource.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Key {
     Owner(SmolStr),
-    Text(SmolStr),
+    /// A name, and the literal that it was written as.
+    Text(SmolStr, Pos),
     Unknown(u64),
 }
 
+impl Key {
+    fn unplaced(&self) -> Self {
+        if let Self::Text(name, _) = self { Self::Text(name.clone(), Pos::NONE) } else { self.clone() }
+    }
+}
+
+/// Resources by name: within one module instance, and, under `None`, within all.
+type Names = FxHashMap<(Option<SmolStr>, Key), Vec<usize>>;
+
+/// The resources of one type that name each resource of another.
 #[derive(Default)]
-struct Index {
-    by_key: FxHashMap<Key, Vec<usize>>,
+struct Companions {
+    by_target: FxHashMap<usize, Vec<usize>>,
     /// By module instance, a link that was computed in a way that hides what it names.
-    unclear: FxHashMap<Option<SmolStr>, Value>,
+    unclear: FxHashMap<SmolStr, Value>,
+}
+
+/// Things built when first asked for, by any thread.
+struct Lazy<K, V>(RwLock<FxHashMap<K, Arc<OnceLock<V>>>>);
+
+impl<K, V> Default for Lazy<K, V> {
+    fn default() -> Self {
+        Self(RwLock::default())
+    }
+}
+
+impl<K: Eq + Hash, V> Lazy<K, V> {
+    fn with<T>(&self, key: K, build: impl FnOnce() -> V, read: impl FnOnce(&V) -> T) -> T {
+        let known = self.0.read().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
+        let add = || Arc::clone(self.0.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_default());
+        read(known.unwrap_or_else(add).get_or_init(build))
+    }
 }
 
 pub struct Links<'a> {
     pub configuration: &'a Configuration,
     by_kind: FxHashMap<&'a str, Vec<usize>>,
     by_owner: FxHashMap<&'a str, usize>,
-    /// By type and path; the empty path indexes the resources' own names.
-    indexes: RwLock<FxHashMap<(SmolStr, SmolStr), Arc<OnceLock<Index>>>>,
-    lists: RwLock<FxHashMap<SmolStr, Value>>,
+    /// By type.
+    names: Lazy<SmolStr, Names>,
+    /// By the companions' type, their path, and the type that they name.
+    companions: Lazy<[SmolStr; 3], Companions>,
+    lists: Lazy<SmolStr, Value>,
     referenced: OnceLock<FxHashSet<Key>>,
 }
 
@@ -56,8 +88,8 @@ impl<'a> Links<'a> {
             by_kind.entry(resource.kind.as_str()).or_default().push(at);
             by_owner.extend(owner(&resource.attributes).map(|owner| (owner.as_str(), at)));
         }
-        let (indexes, lists) = Default::default();
-        Self { configuration, by_kind, by_owner, indexes, lists, referenced: OnceLock::new() }
+        let (names, companions, lists) = Default::default();
+        Self { configuration, by_kind, by_owner, names, companions, lists, referenced: OnceLock::new() }
     }
 
     /// The resource whose attributes these are.
@@ -67,29 +99,32 @@ impl<'a> Links<'a> {
 
     /// The attributes of every resource of a type, as a list.
     pub fn of_kind(&self, kind: &str) -> Value {
-        let known = self.lists.read().unwrap_or_else(PoisonError::into_inner).get(kind).cloned();
-        known.unwrap_or_else(|| {
-            let list = Value::list(self.positions(kind).iter().map(|&at| self.attributes(at)));
-            self.lists.write().unwrap_or_else(PoisonError::into_inner).insert(kind.into(), list.clone());
-            list
-        })
+        self.lists.with(kind.into(), || Value::list(self.attributes(self.positions(kind))), Value::clone)
     }
 
     /// The resources of `kind` whose attribute at `path` names `target`. An unknown among them means that more may.
     pub fn linked(&self, target: &Resource, kind: &str, path: &str) -> Vec<Value> {
-        self.with_index(kind, path, |index| {
-            let mut found = self.look_up(index, &self.names_of(target));
-            let unclear = index.unclear.get(&module_of(target)).filter(|_| found.is_empty());
-            found.extend(unclear.map(|link| Value::derived_unknown("linked", std::slice::from_ref(link))));
-            found
-        })
+        let at = owner(&target.attributes).and_then(|owner| self.by_owner.get(owner.as_str()));
+        let Some(at) = at.filter(|_| !self.positions(kind).is_empty()) else { return Vec::new() };
+        let read = |companions: &Companions| match companions.by_target.get(at) {
+            Some(found) => self.attributes(found),
+            None => {
+                let unclear = companions.unclear.get(&module_of(target));
+                unclear.map(|link| Value::derived_unknown("linked", std::slice::from_ref(link))).into_iter().collect()
+            }
+        };
+        let key = [kind.into(), path.into(), target.kind.clone()];
+        self.companions.with(key, || self.find_companions(kind, path, &target.kind), read)
     }
 
     /// The resources of `kind` that `value` names.
     pub fn targets(&self, value: &Value, kind: &str) -> Vec<Value> {
-        let mut keys = Vec::new();
-        add_keys(value, &mut keys);
-        self.with_index(kind, "", |index| self.look_up(index, &keys))
+        self.targets_from(None, value, kind)
+    }
+
+    /// As [`Self::targets`], preferring the module of the resource that holds the value.
+    pub fn targets_from(&self, from: Option<&Resource>, value: &Value, kind: &str) -> Vec<Value> {
+        self.attributes(&self.named_by(from, &each(std::slice::from_ref(value)), kind))
     }
 
     /// Whether any other block holds a reference to `target`, or its ID or ARN.
@@ -98,62 +133,79 @@ impl<'a> Links<'a> {
             let of_resource = |resource: &Resource| {
                 let mut keys = Vec::new();
                 resource.attributes.entries().for_each(|(_, value)| add_keys(&value, &mut keys));
-                let own = self.names_of(resource);
-                keys.into_iter().filter(move |key| !own.contains(key))
+                let own: Vec<_> = self.names_of(resource).iter().map(Key::unplaced).collect();
+                keys.into_iter().map(|key| key.unplaced()).filter(move |key| !own.contains(key))
             };
             self.configuration.resources.iter().flat_map(of_resource).collect()
         });
-        self.names_of(target).iter().any(|name| referenced.contains(name))
+        self.names_of(target).iter().any(|name| referenced.contains(&name.unplaced()))
     }
 
     fn positions(&self, kind: &str) -> &[usize] {
         self.by_kind.get(kind).map_or(&[], Vec::as_slice)
     }
 
-    fn attributes(&self, at: usize) -> Value {
-        self.configuration.resources[at].attributes.clone()
+    fn attributes(&self, positions: &[usize]) -> Vec<Value> {
+        positions.iter().map(|&at| self.configuration.resources[at].attributes.clone()).collect()
     }
 
-    fn look_up(&self, index: &Index, keys: &[Key]) -> Vec<Value> {
-        let mut found: Vec<_> = keys.iter().filter_map(|key| index.by_key.get(key)).flatten().copied().collect();
-        found.sort_unstable();
-        found.dedup();
-        found.into_iter().map(|at| self.attributes(at)).collect()
+    fn find_companions(&self, kind: &str, path: &str, target_kind: &str) -> Companions {
+        let mut companions = Companions::default();
+        for &at in self.positions(kind) {
+            let resource = &self.configuration.resources[at];
+            let links = at_path(&resource.attributes, path);
+            for target in self.named_by(Some(resource), &links, target_kind) {
+                companions.by_target.entry(target).or_default().push(at);
+            }
+            let is_unclear =
+                |link: &Value| matches!(link.as_unknown().map(|unknown| &unknown.shape), Some(Shape::Opaque));
+            if let Some(link) = links.into_iter().find(is_unclear) {
+                companions.unclear.entry(module_of(resource)).or_insert(link);
+            }
+        }
+        companions
     }
 
-    fn with_index(&self, kind: &str, path: &str, read: impl FnOnce(&Index) -> Vec<Value>) -> Vec<Value> {
+    fn named_by(&self, from: Option<&Resource>, links: &[Value], kind: &str) -> Vec<usize> {
         if self.positions(kind).is_empty() {
             return Vec::new();
         }
-        let key = (SmolStr::new(kind), SmolStr::new(path));
-        let known = self.indexes.read().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
-        let slot = known.unwrap_or_else(|| {
-            Arc::clone(self.indexes.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_default())
-        });
-        read(slot.get_or_init(|| self.build(kind, path)))
+        let mut keys = Vec::new();
+        links.iter().for_each(|link| add_keys(link, &mut keys));
+        // Regions and accounts can each have a resource of one name. The one that the name was read from is meant,
+        // or else the one in the same module.
+        let look_up = |names: &Names| {
+            let nearest = |key: &Key| {
+                let scoped = |key: Key| [(from.map(module_of), key.clone()), (None, key)];
+                [key.clone(), key.unplaced()].into_iter().flat_map(scoped).find_map(|key| names.get(&key))
+            };
+            keys.iter().filter_map(nearest).flatten().copied().collect::<Vec<_>>()
+        };
+        let mut found = self.names.with(kind.into(), || self.index_names(kind), look_up);
+        found.sort_unstable();
+        found.dedup();
+        found
     }
 
-    fn build(&self, kind: &str, path: &str) -> Index {
-        let mut index = Index::default();
+    fn index_names(&self, kind: &str) -> Names {
+        let mut names = Names::default();
         for &at in self.positions(kind) {
             let resource = &self.configuration.resources[at];
-            let mut keys = if path.is_empty() { self.names_of(resource) } else { Vec::new() };
-            for link in at_path(&resource.attributes, path) {
-                add_keys(&link, &mut keys);
-                if matches!(link.as_unknown().map(|unknown| &unknown.shape), Some(Shape::Opaque)) {
-                    index.unclear.entry(module_of(resource)).or_insert(link);
+            for key in self.names_of(resource).into_iter().flat_map(|key| [key.unplaced(), key]) {
+                for module in [None, Some(module_of(resource))] {
+                    let named = names.entry((module, key.clone())).or_default();
+                    named.extend((named.last() != Some(&at)).then_some(at));
                 }
             }
-            keys.into_iter().for_each(|key| index.by_key.entry(key).or_default().push(at));
         }
-        index
+        names
     }
 
     fn names_of(&self, resource: &Resource) -> Vec<Key> {
         let named = |attribute: &str| {
             let value = resource.attributes.as_object()?.get(attribute)?;
             match &value.data {
-                Data::String(name) if !name.is_empty() => Some(Key::Text(name.clone())),
+                Data::String(name) if !name.is_empty() => Some(Key::Text(name.clone(), value.origin.literal)),
                 Data::Unknown(unknown) => Some(Key::Unknown(unknown.identity)),
                 _ => None,
             }
@@ -173,8 +225,8 @@ fn owner(attributes: &Value) -> Option<&SmolStr> {
     attributes.as_object()?.owner.as_ref()
 }
 
-fn module_of(resource: &Resource) -> Option<SmolStr> {
-    resource.calls.last().map(|call| call.address.clone())
+fn module_of(resource: &Resource) -> SmolStr {
+    resource.calls.last().map(|call| call.address.clone()).unwrap_or_default()
 }
 
 /// The values at a dotted path, through every block and list on the way.
@@ -186,11 +238,11 @@ fn at_path(attributes: &Value, path: &str) -> Vec<Value> {
 fn add_keys(value: &Value, keys: &mut Vec<Key>) {
     match &value.data {
         Data::String(text) => {
-            keys.push(Key::Text(text.clone()));
+            keys.push(Key::Text(text.clone(), value.origin.literal));
             let name_in_arn = text
                 .strip_prefix("arn:")
                 .and_then(|arn| arn.trim_end_matches(['*', '/', ':']).rsplit([':', '/']).next());
-            keys.extend(name_in_arn.map(|name| Key::Text(name.into())));
+            keys.extend(name_in_arn.map(|name| Key::Text(name.into(), Pos::NONE)));
         }
         Data::List(list) | Data::Set(list) => list.items().iter().for_each(|item| add_keys(item, keys)),
         Data::Object(object) => {

@@ -25,6 +25,10 @@ impl Scope for Frame<'_> {
             let cause = Cause::Module(self.instance.prefix.trim_end_matches('.').into());
             return Ok((Value::unknown(cause, Shape::Opaque, self.graph.steps_so_far()), 0));
         }
+        // Terraform refuses `True` and `False`, but what they mean is plain.
+        if let Some(meant) = Value::from(name).to_bool() {
+            return Ok((meant.into(), 0));
+        }
         let Some(first) = steps.first().and_then(Step::as_key) else {
             return Ok((Error::new(format!("`{name}` is not declared")).at(at).into_unknown(), 0));
         };

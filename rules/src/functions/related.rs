@@ -24,7 +24,9 @@ pub(super) fn call(subject: &Subject, name: &str, args: &[Value]) -> Option<Resu
                 _ => Value::list(found),
             }
         }
-        ("targets", [value, kinds]) => Value::list(names(kinds).iter().flat_map(|kind| links.targets(value, kind))),
+        ("targets", [value, kinds]) => {
+            Value::list(names(kinds).iter().flat_map(|kind| links.targets_from(Some(subject.resource), value, kind)))
+        }
         ("resources", [kinds]) => match names(kinds).as_slice() {
             [kind] => links.of_kind(kind),
             kinds => Value::list(kinds.iter().flat_map(|kind| links.of_kind(kind).items().collect::<Vec<_>>())),

@@ -11,7 +11,7 @@ use hardpan_iac::{Cause, Pos, Resource, Value};
 
 use super::address::Address;
 use super::calls::{self, Call};
-use super::compare::Pair;
+use super::compare::{self, Pair};
 use super::installed::{self, Installed};
 use super::interface::{Input, Interface};
 use super::lines::View;
@@ -201,12 +201,18 @@ impl<'a> Subject<'a> {
                 let pair = Pair { old: view(other, &old), new: view(version, &new) };
                 if kind == "input" { pair.renamed_input(name) } else { pair.renamed_output(name) }.map(str::to_owned)
             });
+            let by_attribute = || {
+                let interface = module.interface(folder, version)?;
+                compare::for_attribute(View { module, version, interface: &interface }, kind, name).map(str::to_owned)
+            };
+            renamed = renamed.or_else(by_attribute);
         }
         let names: Vec<&str> = match kind {
             "input" => self.interface.inputs.iter().map(|input| &*input.name).collect(),
             _ => self.interface.outputs.iter().map(|output| &*output.name).collect(),
         };
-        let meant = renamed.or_else(|| nearest(name, names).first().map(|&name| name.to_owned()));
+        let holding = names.iter().copied().filter(|other| other.contains(name)).min_by_key(|other| other.len());
+        let meant = renamed.or_else(|| nearest(name, names).first().copied().or(holding).map(str::to_owned));
         let hints: Vec<String> =
             history.into_iter().chain(meant.map(|name| format!("did you mean `{name}`?"))).collect();
         if hints.is_empty() { format!("`{name}`") } else { format!("`{name}` ({})", hints.join("; ")) }

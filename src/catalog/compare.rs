@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use hardpan_iac::hcl::{Expr, ExprKind};
 use hardpan_iac::value::Type;
 
+use super::interface::{Input, Output};
 use super::lines::{Effect, Use, View};
 use super::nearest;
 
@@ -77,4 +78,23 @@ pub fn lost_fields(value: &Expr, kind: &Type) -> Vec<String> {
         _ => {}
     }
     lost.into_iter().collect()
+}
+
+/// The input that sets, or the output that gives, a resource's attribute of this name: people mistake the one for the other.
+pub fn for_attribute<'a>(view: View<'a>, kind: &str, name: &str) -> Option<&'a str> {
+    let is_named = |target: &str| {
+        target.rsplit('.').next().is_some_and(|last| last.trim_end_matches('s') == name.trim_end_matches('s'))
+    };
+    let sets =
+        |input: &&Input| view.uses_of(&input.name).iter().any(|u| u.effect == Effect::Sets && is_named(&u.target));
+    let gives = |output: &&Output| {
+        let line = view.wiring_of_output(&output.wire, 0).unwrap_or_default();
+        line.strip_prefix("Gives ").is_some_and(|given| given.trim_end_matches('.').split(", ").any(is_named))
+    };
+    let names: Vec<&str> = match kind {
+        "input" => view.interface.inputs.iter().filter(sets).map(|input| &*input.name).collect(),
+        _ => view.interface.outputs.iter().filter(gives).map(|output| &*output.name).collect(),
+    };
+    // The main resource's has the plainest name.
+    names.into_iter().min_by_key(|name| name.len())
 }

@@ -19,6 +19,8 @@ const HALVING_RANK: f32 = 3.0;
 const MOST_SUBMODULES: usize = 3;
 const MOST_IDENTIFIERS: usize = 4;
 const QUERY_BYTES: usize = 2000;
+/// The catalog is for AWS alone, but meaning cannot tell one cloud from another.
+const OTHER_CLOUDS: &str = "azure azurerm aks gcp gke bigquery digitalocean hetzner linode vsphere openstack alibaba";
 const NOTHING_FITS: &str = "No module fits well. Write plain resources instead; these are only the nearest.";
 
 /// The `[modules]` table of hardpan.toml: how much each kind of match counts.
@@ -144,7 +146,9 @@ pub fn run(catalog: &Catalog, weights: Weights, request: &Request) -> Result<Rep
     scored.retain(|(score, ..)| *score > 0.0);
     scored.sort_by(|left, right| right.0.total_cmp(&left.0));
 
-    let confident = scored.first().is_some_and(|(_, is_sure, ..)| *is_sure || dense.confident);
+    let is_elsewhere = !query.terms.is_disjoint(&term_set(OTHER_CLOUDS)) || text.contains("google cloud");
+    let is_elsewhere = is_elsewhere && !text.contains("aws") && !text.contains("amazon");
+    let confident = !is_elsewhere && scored.first().is_some_and(|(_, is_sure, ..)| *is_sure || dense.confident);
     let results = scored.into_iter().take(top_k).map(|(score, _, module, profile, folders)| {
         let folders = if folders.is_empty() { query.submodules(profile) } else { folders };
         let folders = folders.into_iter().take_while(|folder| !folder.is_empty()).take(MOST_SUBMODULES);

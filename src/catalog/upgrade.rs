@@ -125,6 +125,10 @@ fn compare_call(module: &Module, call: &Call, to: &Constraint) -> Result<(Versio
     };
 
     let gone = |kind, word: &str, name: &str, renamed: Option<&str>| {
+        let was_there = if word == "input" { old.input(name).is_some() } else { old.output(name).is_some() };
+        if !was_there {
+            return change(kind, name, format!("is an {word} of neither release"));
+        }
         let history = module.history(to, &module.releases_with(folder, &format!("{word}\t{name}\t")));
         let history = history.map(|history| format!(": {history}")).unwrap_or_default();
         let likely = renamed.map(|name| format!("; it is likely `{name}` now")).unwrap_or_default();

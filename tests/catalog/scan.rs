@@ -50,7 +50,7 @@ fn git_sources_are_checked_by_tag_or_commit() {
     for reference in ["v5.1.0", commit] {
         assert_has(
             &only(&scan(&code(reference)), "module-unknown-input")["message"],
-            "5.1.0 has no input `cidr_block`",
+            "5.1.0 has no input `cidr_block` (did you mean `cidr`?)",
         );
     }
     assert_calls_pass(&scan(&code("master")));

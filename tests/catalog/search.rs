@@ -23,9 +23,12 @@ fn modules_are_found_by_name_need_resource_type_and_input() {
 
 #[test]
 fn when_nothing_fits_it_says_to_write_plain_resources() {
-    let reply = Session::start(&[]).call("search_modules", json!({ "query": "how long to boil an egg" }));
-    assert_eq!(reply["confident"], false);
-    assert_has(&reply["advice"], "plain resources");
+    let mut session = Session::start(&[]);
+    for query in ["how long to boil an egg", "an Azure virtual network"] {
+        let reply = session.call("search_modules", json!({ "query": query }));
+        assert_eq!(reply["confident"], false, "{query}");
+        assert_has(&reply["advice"], "plain resources");
+    }
 }
 
 #[test]

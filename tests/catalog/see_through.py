@@ -20,6 +20,7 @@ from pathlib import Path
 
 CORPUS = Path(__file__).resolve().parents[2] / "corpus" / "modules"
 CALL = re.compile(r'^module\s+"([^"]+)"\s*\{\n(.*?)^\}', re.MULTILINE | re.DOTALL)
+CALL_CHECKS = ("module-unknown-", "module-missing-", "module-input-")
 SEVERE = ("high", "critical")
 
 # A rule, a resource and a severity.
@@ -81,10 +82,12 @@ class Workshop:
         """Upstream's own ignore comments are not in the catalog, so neither scan honours any."""
         command = [self.binary, "scan", ".", "--format", "json", "--no-inline-ignores"]
         findings = json.loads(subprocess.run(command, cwd=root, capture_output=True, check=False).stdout)["findings"]
+        counts_calls = root.parent.name == "page"
         # Resources of one name in several folders are told apart by the folder of their call, or else by a number.
         counts = Counter(
             (finding["rule"], os.path.join(*folder_of_call(finding), finding["resource"]), finding["severity"])
             for finding in findings
+            if counts_calls or not finding["rule"].startswith(CALL_CHECKS)
         )
         return {(rule, f"{name} {n}", level) for (rule, name, level), count in counts.items() for n in range(count)}
 
@@ -124,7 +127,9 @@ class Workshop:
                 return f'  source = "{address}"\n  version = "{version}"'
 
             for file in root.glob("*.tf"):
-                file.write_text(re.sub(r'^  source\s*=\s*"(\.\.[^"]*)"', to_registry, file.read_text(), flags=re.MULTILINE))
+                file.write_text(
+                    re.sub(r'^  source\s*=\s*"(\.\.[^"]*)"', to_registry, file.read_text(), flags=re.MULTILINE)
+                )
             for values in root.glob("fixtures*.tfvars"):
                 values.rename(values.with_suffix(".auto.tfvars"))
             yield root
@@ -136,6 +141,14 @@ class Workshop:
             root.mkdir(parents=True)
             (root / "main.tf").write_text(code)
             yield root
+
+
+def weaken(root: Path) -> None:
+    """Examples are mostly secure, so this makes them give more findings to compare."""
+    switch = re.compile(r"^(\s*(?!create|enabled\b|putin)\w+\s*=\s*)(true|false)$", re.MULTILINE)
+    for file in root.glob("*.tf"):
+        text = switch.sub(lambda found: found[1] + str(found[2] != "true").lower(), file.read_text())
+        file.write_text(re.sub(r'module\.vpc\.vpc_cidr_block|"10\.[\d.]+/\d+"', '"0.0.0.0/0"', text))
 
 
 def folder_of_call(finding: dict[str, list[dict[str, str]]]) -> list[str]:
@@ -178,6 +191,7 @@ def main() -> int:
     parser.add_argument("--examples", choices=["newest", "previous-major", "pages"], default="newest")
     parser.add_argument("--only", nargs="*", metavar="MODULE")
     parser.add_argument("--trees", nargs="*", type=Path, help="scan these folders instead of examples")
+    parser.add_argument("--weaken", action="store_true", help="first turn switches over and open address ranges")
     args = parser.parse_args()
     workshop = Workshop(args.binary, args.clones, args.work.resolve())
     shutil.rmtree(workshop.work / "examples", ignore_errors=True)
@@ -188,6 +202,8 @@ def main() -> int:
     modules = [module for module in MODULES if not args.only or module.name in args.only]
     roots = (root for module in modules for root in examples(workshop, module, args.examples))
     for root in map(workshop.copy_of, args.trees) if args.trees else roots:
+        if args.weaken:
+            weaken(root)
         seen, real = workshop.both_scans(root)
         severe = {finding for finding in real if finding[2] in SEVERE}
         totals.update({"examples": 1, "real": len(real), "severe": len(severe)})

@@ -142,14 +142,12 @@ impl<'a> Renderer<'a> {
     fn inputs(&self, view: View) -> Vec<String> {
         let mut inputs: Vec<_> = view.interface.inputs.iter().zip(view.input_lines(&self.target.folder)).collect();
         if let Some(filter) = self.filter {
-            // A name is the surest sign; then what the input feeds, and last the fields within it.
-            let line = |line: &Option<String>| line.clone().unwrap_or_default();
-            let tries: [&dyn Fn(&(&Input, &Option<String>)) -> String; 2] =
-                [&|(input, _)| input.name.clone(), &|(input, text)| {
-                    format!("{} {} {}", line(text), input.kind, input.fields.join(" "))
-                }];
-            let picks = tries.into_iter().map(|text| filter.pick(inputs.clone(), text));
-            inputs = picks.into_iter().find(|picked| !picked.is_empty()).unwrap_or_default();
+            // A name is the surest sign; only then what the input feeds, and the fields within it.
+            let by_name = filter.pick(inputs.clone(), |(input, _)| input.name.clone());
+            let all_about = |(input, line): &(&Input, &Option<String>)| {
+                format!("{} {} {}", line.as_deref().unwrap_or_default(), input.kind, input.fields.join(" "))
+            };
+            inputs = if by_name.is_empty() { filter.pick(inputs, all_about) } else { by_name };
         }
         let is_exact = |input: &Input| self.filter.is_some_and(|filter| filter.names(&input.name));
         inputs.sort_by_key(|(input, _)| (!is_exact(input), input.default.is_some()));

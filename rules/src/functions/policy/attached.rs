@@ -89,7 +89,9 @@ fn policy_arns(resource: &Resource) -> Vec<Term> {
 pub fn managed_policies(links: &Links, resource: &Resource) -> Value {
     if resource.kind == LOOKUP {
         // One that is in use is reported where it is attached, if it is.
-        let is_used = is_named_at(links, resource, ATTACHMENTS) || links.is_referenced(resource);
+        let owner = resource.attributes.as_object().and_then(|object| object.owner.clone()).unwrap_or_default();
+        let nameless = Resource { attributes: Value::owned_object(owner, Vec::new()), ..resource.clone() };
+        let is_used = is_named_at(links, resource, ATTACHMENTS) || links.is_referenced(&nameless);
         return Value::list(looked_up(&resource.attributes).filter(|_| !is_used));
     }
     let name = |arn: &Term| {

@@ -38,10 +38,10 @@ impl Document {
         documents
     }
 
-    /// A data source that something uses is reported there.
+    /// A data source is left out if something uses it, since it is reported there.
     pub fn to_check(links: &Links, resource: &Resource) -> Vec<Self> {
         let mut documents = Self::all_of(resource);
-        documents.retain(|document| resource.kind != DATA_SOURCE || !is_used(links, resource, document));
+        documents.retain(|document| resource.kind != DATA_SOURCE || (is_live(links, resource) && !is_used(links, resource, document)));
         documents
     }
 
@@ -134,6 +134,15 @@ pub fn at_path(attributes: &Value, path: &str) -> Vec<(Value, Answer)> {
         };
         places.into_iter().flat_map(step).collect()
     })
+}
+
+/// In a called module, a document that nothing holds belongs to a feature that is switched off.
+fn is_live(links: &Links, source: &Resource) -> bool {
+    let text = source.attributes.get("json").unwrap_or_default().fingerprint();
+    let is_passed_on = |call: Value| {
+        call.entries().flat_map(|(_, argument)| alternatives(&argument)).any(|(value, _)| value.fingerprint() == text)
+    };
+    source.calls.is_empty() || links.of_kind("module").items().any(is_passed_on)
 }
 
 fn is_used(links: &Links, source: &Resource, document: &Document) -> bool {

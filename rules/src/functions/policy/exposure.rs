@@ -11,7 +11,7 @@ use super::term::{Answer, Arn, Term, literal_account};
 /// Services that write to, or read from, whichever resource any of their customers names.
 #[rustfmt::skip]
 const DEPUTIES: &[&str] = &[
-    "s3", "sns", "events", "cloudfront", "cloudtrail", "config", "ses", "cloudwatch", "logging.s3", "delivery.logs",
+    "s3", "sns", "cloudfront", "cloudtrail", "config", "ses", "cloudwatch", "logging.s3", "delivery.logs",
     "logs", "apigateway", "budgets", "guardduty", "iot", "serverlessrepo",
 ];
 
@@ -106,20 +106,18 @@ fn other_accounts(document: &Document, allow: &Statement, faults: &mut Faults) {
 
 fn deputies(document: &Document, allow: &Statement, faults: &mut Faults) {
     // Log delivery puts the sender's account in the object's key, and first checks the bucket's ACL.
-    let names_account =
-        |resource: &Term| resource.text.split_once("awslogs/").is_some_and(|(_, rest)| !rest.starts_with('*'));
-    let only_probes = allow.actions.iter().all(|action| {
-        ["s3:getbucketacl", "s3:listbucket", "s3:getbucketlocation", "kms:describekey"].contains(&&*action.text)
-    });
+    let names_account = |resource: &Term| {
+        resource.is_free() || resource.text.split_once("awslogs/").is_some_and(|(_, rest)| !rest.starts_with('*'))
+    };
+    let moves_objects = allow.covers("s3:PutObject") || allow.covers("s3:GetObject");
+    let is_probe = |action: &Term| action.text == "kms:describekey" || action.text.starts_with("s3:");
+    let only_probes = !moves_objects && allow.actions.iter().all(is_probe);
     if only_probes || (!allow.resources.is_empty() && allow.resources.iter().all(names_account)) {
         return;
     }
     for id in allow.principals_of("service") {
         let is_deputy = |service: &&str| id.text.strip_prefix(service).is_some_and(|rest| rest.starts_with('.'));
-        // EventBridge sends no source keys to KMS or SNS.
-        let sends_no_source =
-            id.text.starts_with("events.") && (document.kind == Kind::Key || document.group == "@topic_policy");
-        if DEPUTIES.iter().any(is_deputy) && !sends_no_source {
+        if DEPUTIES.iter().any(is_deputy) {
             let open = id.listed.clone().and(allow.lacks_condition(Condition::scopes_source));
             faults.note("confused_deputy", allow, open, &id.shown());
         }

@@ -1,6 +1,6 @@
 //! Trust in OIDC and SAML providers: which of a provider's users a role accepts.
 
-use hardpan_iac::Value;
+use hardpan_iac::{Cause, Value};
 
 use super::faults::Faults;
 use super::statement::Statement;
@@ -59,8 +59,8 @@ fn issuer(links: &Links, allow: &Statement, id: &Term) -> String {
         ("data.aws_iam_openid_connect_provider", "url"),
         ("AWS::IAM::OIDCProvider", "Url"),
     ];
-    let describe = |url: Value| match url.as_unknown() {
-        Some(unknown) if format!("{:?}", unknown.cause).contains("eks_cluster") => "oidc.eks".to_owned(),
+    let describe = |url: Value| match url.as_unknown().map(|unknown| &unknown.cause) {
+ Some(Cause::Deployment(source)) if source.contains("eks_cluster") => "oidc.eks".to_owned(),
         _ => url.to_text().unwrap_or_default().to_ascii_lowercase(),
     };
     let urls = providers

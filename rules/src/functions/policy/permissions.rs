@@ -12,7 +12,7 @@ use super::term::{Answer, Arn, Term, has_wildcard};
 #[rustfmt::skip]
 const RISKS: &[(&str, &[Step])] = &[
     ("creates_credentials", &[
-        ("iam:CreateAccessKey", "user"), ("iam:UpdateAccessKey", "user"),
+        ("iam:CreateAccessKey", "user"),
         ("iam:CreateServiceSpecificCredential", "user"), ("iam:ResetServiceSpecificCredential", "user"),
         ("iam:UploadSSHPublicKey", "user"),
     ]),

@@ -1,6 +1,6 @@
 //! Statements that AWS refuses, or that do not do what they seem to.
 
-use hardpan_iac::Value;
+use hardpan_iac::{Shape, Value};
 use hardpan_iac::value::json;
 
 use super::actions;
@@ -50,7 +50,12 @@ pub fn check(resource_type: &str, document: &Document, faults: &mut Faults) {
         version.as_str().is_some_and(|text| !text.starts_with("2012-10-17") && !text.starts_with("2008-10-17"));
     note("malformed", is_odd, "a Version other than 2012-10-17 or 2008-10-17");
     if document.kind == Kind::Identity && document.body.is_wholly_known() {
-        let size = json::to_json(&document.body, &|_| None).to_string().len();
+        // The provider drops repeated strings from a list.
+        let distinct = |list: &Value| {
+            let is_strings = list.as_slice()?.iter().all(|item| item.as_str().is_some());
+            is_strings.then(|| json::to_json(&Value::set(list.items()), &|_| None))
+        };
+        let size = json::to_json(&document.body, &distinct).to_string().len();
         note("too_large", size > size_limit(resource_type), &size.to_string());
     }
     let mut sids = rustc_hash::FxHashSet::default();
@@ -117,17 +122,6 @@ fn elements(document: &Document, statement: &Statement, faults: &mut Faults) {
         let is_group = Arn::parse(&id.text).is_some_and(|arn| arn.resource.starts_with("group/"));
         note("invalid_principal", is_partial || is_group, &id.shown());
     }
-    let is_bucket = |resource: &Term| {
-        let ends_known = resource.is_known()
-            || resource.value.as_unknown().is_some_and(|u| {
-                format!("{:?}", u.cause).contains("aws_s3_bucket.")
-                    && resource.text.chars().count() == 1
-                    && u.is_identifier()
-            });
-        ends_known
-            && (!resource.is_known() || resource.text.contains(":s3:::"))
-            && !resource.text.contains(['/', '*', '$'])
-    };
     let is_objects = |resource: &Term| {
         resource.text.ends_with("/*") && (resource.text.contains(":s3:::") || !resource.text.starts_with("arn:"))
     };
@@ -141,6 +135,15 @@ fn elements(document: &Document, statement: &Statement, faults: &mut Faults) {
     }
 }
 
+/// Whether a resource is certain to be a bucket's own ARN.
+fn is_bucket(resource: &Term) -> bool {
+    match resource.value.as_unknown().map(|unknown| &unknown.shape) {
+        Some(Shape::Reference { resource, attribute }) => resource.contains("aws_s3_bucket.") && attribute == "arn",
+        Some(_) => false,
+        None => resource.text.contains(":s3:::") && !resource.text.contains(['/', '*', '$']),
+    }
+}
+
 fn test(statement: &Statement, condition: &Condition, faults: &mut Faults) {
     let mut note = |name, found: bool| faults.note(name, statement, found.into(), &condition.key);
     let is_exact = condition.comparison().starts_with("string") && !condition.comparison().ends_with("like");
@@ -149,8 +152,8 @@ fn test(statement: &Statement, condition: &Condition, faults: &mut Faults) {
         "literal_wildcard",
         is_exact && takes_patterns && condition.values.iter().any(|value| value.text.contains('*')),
     );
-    // A token always has these claims, and a request without tags adds none.
-    let may_be_absent = ![":sub", ":aud", ":iss", "tagkeys"].iter().any(|ending| condition.key.ends_with(ending));
+    // Every request has a Region and a resource, and a request without tags adds none.
+    let may_be_absent = !["requestedregion", "resourceaccount", "tagkeys"].iter().any(|ending| condition.key.ends_with(ending));
     let is_for_all = condition.operator.starts_with("forallvalues:") && condition.passes_without_key;
     note("vacuous_condition", statement.allows && is_for_all && may_be_absent && condition.key.starts_with("aws:"));
     if condition.key == "aws:multifactorauthpresent" && condition.comparison() == "bool" {

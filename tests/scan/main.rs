@@ -10,6 +10,7 @@ mod inputs;
 mod limits;
 mod modules;
 mod plans;
+mod policies;
 mod project;
 mod rules;
 mod secrets;

@@ -41,7 +41,9 @@ impl Document {
     /// A data source is left out if something uses it, since it is reported there.
     pub fn to_check(links: &Links, resource: &Resource) -> Vec<Self> {
         let mut documents = Self::all_of(resource);
-        documents.retain(|document| resource.kind != DATA_SOURCE || (is_live(links, resource) && !is_used(links, resource, document)));
+        documents.retain(|document| {
+            resource.kind != DATA_SOURCE || (is_live(links, resource) && !is_used(links, resource, document))
+        });
         documents
     }
 

@@ -32,13 +32,16 @@ const WITH_PASS_ROLE: &[Step] = &[
     ("states:CreateStateMachine", "statemachine"), ("apprunner:CreateService", "service"),
 ];
 
-/// Whether `allow` grants the step's action on all resources of its kind.
+/// Whether `allow` grants the step's action on all resources of its kind, or on the caller.
 pub fn reaches_all(document: &Document, allow: &Statement, (action, kind): Step) -> Answer {
     if !document.grants(allow, action) {
         return Answer::No;
     }
     let service = action.split(':').next().unwrap_or_default();
-    allow.any_resource_of(service, kind).and(allow.is_unnarrowed())
+    // Managing one's own password or keys gains nothing, but writing one's own policy does.
+    let is_own = |text: &str| action.ends_with("UserPolicy") && text.ends_with("${aws:username}");
+    let edits_itself = Answer::any(allow.resources.iter().map(|resource| resource.is(is_own)));
+    allow.any_resource_of(service, kind).or(edits_itself).and(allow.is_unnarrowed())
 }
 
 pub struct Path<'a> {

@@ -48,7 +48,7 @@ pub fn check(document: &Document, faults: &mut Faults) {
         any_action(document, allow, faults);
         if !is_public {
             other_accounts(document, allow, faults);
-            deputies(document, allow, faults);
+            deputies(allow, faults);
         }
     }
     faults.note_at("public_read", document.origin, document.has_more.clone(), "");
@@ -80,9 +80,14 @@ fn any_action(document: &Document, allow: &Statement, faults: &mut Faults) {
         return;
     }
     for action in &allow.actions {
-        faults.note("any_action", allow, action.is(|text| text == "*" || text.ends_with(":*")), &action.shown());
+        faults.note(
+            "resource_any_action",
+            allow,
+            action.is(|text| text == "*" || text.ends_with(":*")),
+            &action.shown(),
+        );
     }
-    faults.note("any_action", allow, (!allow.not_actions.is_empty()).into(), "NotAction");
+    faults.note("resource_any_action", allow, (!allow.not_actions.is_empty()).into(), "NotAction");
 }
 
 fn other_accounts(document: &Document, allow: &Statement, faults: &mut Faults) {
@@ -104,7 +109,7 @@ fn other_accounts(document: &Document, allow: &Statement, faults: &mut Faults) {
     }
 }
 
-fn deputies(document: &Document, allow: &Statement, faults: &mut Faults) {
+fn deputies(allow: &Statement, faults: &mut Faults) {
     // Log delivery puts the sender's account in the object's key, and first checks the bucket's ACL.
     let names_account = |resource: &Term| {
         resource.is_free() || resource.text.split_once("awslogs/").is_some_and(|(_, rest)| !rest.starts_with('*'))

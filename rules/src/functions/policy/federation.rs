@@ -60,7 +60,7 @@ fn issuer(links: &Links, allow: &Statement, id: &Term) -> String {
         ("AWS::IAM::OIDCProvider", "Url"),
     ];
     let describe = |url: Value| match url.as_unknown().map(|unknown| &unknown.cause) {
- Some(Cause::Deployment(source)) if source.contains("eks_cluster") => "oidc.eks".to_owned(),
+        Some(Cause::Deployment(source)) if source.contains("eks_cluster") => "oidc.eks".to_owned(),
         _ => url.to_text().unwrap_or_default().to_ascii_lowercase(),
     };
     let urls = providers

@@ -1,7 +1,7 @@
 //! Statements that AWS refuses, or that do not do what they seem to.
 
-use hardpan_iac::{Shape, Value};
 use hardpan_iac::value::json;
+use hardpan_iac::{Shape, Value};
 
 use super::actions;
 use super::carriers::Kind;
@@ -153,7 +153,8 @@ fn test(statement: &Statement, condition: &Condition, faults: &mut Faults) {
         is_exact && takes_patterns && condition.values.iter().any(|value| value.text.contains('*')),
     );
     // Every request has a Region and a resource, and a request without tags adds none.
-    let may_be_absent = !["requestedregion", "resourceaccount", "tagkeys"].iter().any(|ending| condition.key.ends_with(ending));
+    let may_be_absent =
+        !["requestedregion", "resourceaccount", "tagkeys"].iter().any(|ending| condition.key.ends_with(ending));
     let is_for_all = condition.operator.starts_with("forallvalues:") && condition.passes_without_key;
     note("vacuous_condition", statement.allows && is_for_all && may_be_absent && condition.key.starts_with("aws:"));
     if condition.key == "aws:multifactorauthpresent" && condition.comparison() == "bool" {

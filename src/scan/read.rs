@@ -129,6 +129,10 @@ impl Scanner<'_> {
             }
             None if cloudformation::is_template(&text) => cloudformation::read(&*add(text)?, parameters)?
                 .map(|configuration| Unit { configuration, changes: None, faults: Vec::new() }),
+            None if is_behind_other_text(&text) => {
+                let cause = "there is text before the JSON's opening `{`, such as a comment or a wrapper's log line";
+                return Err(ReadError { line: Some(1), ..ReadError::new(path, cause) });
+            }
             None => None,
         };
         if unit.is_none() && named {
@@ -176,4 +180,10 @@ impl Scanner<'_> {
         let outside = || text::read(&self.request.base.as_deref().unwrap_or(Path::new("")).join(path));
         if self.request.confine.is_some() { inside } else { inside.or_else(|_| outside()) }
     }
+}
+
+/// Whether a plan or a JSON template starts a few lines down. Passing it over would leave it unchecked in silence.
+fn is_behind_other_text(text: &str) -> bool {
+    let start = text[..text.floor_char_boundary(4096)].find("\n{").map(|at| &text[at..]);
+    start.is_some_and(|json| plan::sniff(json) == Some(plan::Kind::Plan) || cloudformation::is_template(json))
 }

@@ -41,6 +41,18 @@ fn a_broken_file_is_an_error_and_the_rest_is_scanned() {
 }
 
 #[test]
+fn damage_that_is_hard_to_see_is_named() {
+    let plan = format!("[command]terraform show -json\n{}", include_str!("../fixtures/plans/empty.plan.json"));
+    for (name, text, cause) in [
+        ("a.tf", VOLUME.replace("size ", "size\u{a0}"), "no-break space"),
+        ("a.tf", VOLUME.replace('\n', "\r"), "CR alone"),
+        ("plan.json", plan, "text before"),
+    ] {
+        assert!(Project::new(&[("main.tf", VOLUME), (name, &text)]).scan(&[]).error().contains(cause), "{cause}");
+    }
+}
+
+#[test]
 fn nothing_to_scan_is_never_green() {
     let project = Project::new(&[
         ("package.json", "{}"),

@@ -42,7 +42,18 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn error(&self, message: &str) -> SyntaxError {
-        error_at(self.at, message)
+        // What a word processor or a terminal leaves behind is hard to see, so it is named.
+        let stray = match self.rest().chars().next() {
+            Some('\u{a0}') => "a no-break space",
+            Some('\u{200b}' | '\u{feff}') => "an invisible character",
+            Some('“' | '”' | '‘' | '’') => "a curly quote",
+            Some('\u{1b}') => "a terminal's colour code",
+            _ if self.text[..self.at].trim_end_matches([' ', '\t']).ends_with('\r') && self.byte(0) != Some(b'\n') => {
+                "a line that ends in CR alone"
+            }
+            _ => return error_at(self.at, message),
+        };
+        error_at(self.at, &format!("{message}, but found {stray}"))
     }
 
     /// Skips space and comments, and gives the next byte.

@@ -135,6 +135,8 @@ fn whole_services(document: &Document, allow: &Statement, faults: &mut Faults) {
             "iam" => "all_of_iam",
             "s3" => "all_of_s3",
             "kms" => "decrypts",
+            // An agent's channel, such as `ssmmessages`, has no resources to name.
+            _ if !actions::expand(&action.text).any(|one| one.takes_resources) => "service_wildcard",
             _ => "all_of_service",
         };
         if !faults.note(name, allow, everywhere, &action.shown()) {

@@ -1,1 +1,3 @@
 //! The eval capability.
+
+pub mod queries;

@@ -2,8 +2,9 @@
 
 use hardpan_iac::eval::{Error, Evaluator, Result};
 use hardpan_iac::hcl::Body;
-use hardpan_iac::{Resource, Value};
+use hardpan_iac::{Language, Resource, Value};
 
+use crate::check::Check;
 use crate::functions::each;
 use crate::{Rule, Subject, Verdict};
 
@@ -18,6 +19,18 @@ pub struct Fix<'a> {
     pub add: Option<String>,
     /// What it can cause. A fix with none is safe.
     pub consequence: Option<String>,
+}
+
+impl Rule {
+    pub fn has_fix_in(&self, language: Language) -> bool {
+        let is_named = |label: &str| {
+            label.starts_with(['@', '*']) || label.contains("::") == (language == Language::CloudFormation)
+        };
+        let reads = |check: &Check| {
+            check.language.map_or_else(|| check.labels.iter().any(|label| is_named(label)), |own| own == language)
+        };
+        self.checks.iter().any(|check| !check.fixes.is_empty() && reads(check))
+    }
 }
 
 impl<'a> Subject<'a> {

@@ -1,10 +1,112 @@
 //! `hardpan fix`.
 
+use std::fmt::Write as _;
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::{Result, bail};
+use hardpan_rules::Severity;
+use serde::Serialize;
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("`hardpan fix` is not built yet")
+use super::UNREADABLE;
+use super::output::{Format, show};
+use super::scan_input::InputArgs;
+use crate::fix::{self, Entry, Outcome};
+use crate::report::counted;
+use crate::scan::{self, Input};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    input: InputArgs,
+    /// Edit the files, in place of printing a diff
+    #[arg(long)]
+    write: bool,
+    /// Also make the fixes that can cause replacement, data loss, lost access or new cost
+    #[arg(long = "unsafe")]
+    allow_unsafe: bool,
+    /// Fix only the findings of this rule, by ID or alias. Give several with commas
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    rule: Vec<String>,
+    /// Leave the findings in this baseline as they are
+    #[arg(long, value_name = "FILE", env = "HARDPAN_BASELINE")]
+    baseline: Option<PathBuf>,
+    /// Also list the low and info findings that are not fixed
+    #[arg(long, short)]
+    all: bool,
+    #[arg(long, short, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct Reply<'a> {
+    #[serde(flatten)]
+    outcome: &'a Outcome,
+    written: bool,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let scan = scan::Request { baseline: args.baseline, ..args.input.request()? };
+    if args.write && matches!(scan.input, Input::Files(_)) {
+        bail!("--write needs files, and cannot edit standard input");
+    }
+    let shown_from = if args.all || !args.rule.is_empty() { Severity::Info } else { Severity::Medium };
+    let request = fix::Request { scan, allow_unsafe: args.allow_unsafe, rules: args.rule, lines_after: args.write };
+    let outcome = fix::run(&request)?;
+    if args.write {
+        fix::write(&outcome.rewrites)?;
+    }
+    if args.format == Format::Json {
+        show(args.format, &Reply { outcome: &outcome, written: args.write }, |_| String::new())?;
+    } else {
+        // The diff is written byte for byte, with nothing taken for a colour.
+        let diff = if args.write { String::new() } else { outcome.diff.to_string() };
+        let printed = std::io::stdout().write_all(diff.as_bytes());
+        let noted = anstream::stderr().write_all(notes(&outcome, args.write, shown_from).as_bytes());
+        printed.and(noted).or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
+    }
+    Ok(ExitCode::from(if outcome.errors.is_empty() { 0 } else { UNREADABLE }))
+}
+
+fn notes(outcome: &Outcome, written: bool, shown_from: Severity) -> String {
+    let Outcome { applied, needs_unsafe, advice, notes, errors, rewrites, .. } = outcome;
+    let mut text = String::new();
+    section(&mut text, if written { "Fixed" } else { "Fixes" }, applied, Severity::Info, |entry| {
+        let hidden = entry.reason.as_ref().filter(|_| !written).map(|reason| format!("Only with --write: {reason}."));
+        entry.consequence.iter().map(|consequence| format!("Unsafe: {consequence}")).chain(hidden).collect()
+    });
+    section(&mut text, "With --unsafe", needs_unsafe, shown_from, |entry| entry.consequence.iter().cloned().collect());
+    section(&mut text, "Left to you", advice, shown_from, |entry| {
+        entry.reason.iter().map(|reason| format!("Not fixed: {reason}.")).chain(entry.remedy.clone()).collect()
+    });
+    for error in errors {
+        let line = error.line.map(|line| format!(":{line}")).unwrap_or_default();
+        let _ = writeln!(text, "error: {}{line}: {}", error.file, error.message);
+    }
+    text.extend(notes.iter().filter(|_| !written).map(|note| format!("{note}\n")));
+    let (findings, files) = (counted(applied.len(), "finding"), counted(rewrites.len(), "file"));
+    let done = match (applied.is_empty(), written) {
+        (true, _) => "Nothing to fix".to_owned(),
+        (false, true) => format!("Fixed {findings} in {files}"),
+        (false, false) => format!("--write fixes {findings} in {files}"),
+    };
+    text + &format!("{done}; {} more with --unsafe; {} left to you\n", needs_unsafe.len(), advice.len())
+}
+
+fn section(text: &mut String, title: &str, entries: &[Entry], from: Severity, details: impl Fn(&Entry) -> Vec<String>) {
+    let (listed, lesser): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| entry.severity >= from);
+    if listed.is_empty() && lesser.is_empty() {
+        return;
+    }
+    let _ = writeln!(text, "{title}:");
+    for entry in listed {
+        let Entry { rule, severity, resource, at, .. } = entry;
+        let _ = writeln!(text, "  {}:{}  {severity}  {rule}  {resource}", at.file, at.line);
+        text.extend(details(entry).iter().map(|line| format!("    {line}\n")));
+    }
+    if !lesser.is_empty() {
+        let _ = writeln!(text, "  {} of low or info severity, which --all lists", counted(lesser.len(), "finding"));
+    }
+    text.push('\n');
 }

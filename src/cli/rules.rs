@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::output::{Format, show};
+use crate::fix::prove::{Fixed, Proof, prove};
 use crate::scan::{Loaded, RuleSet, examples};
 
 #[derive(clap::Args)]
@@ -33,8 +34,13 @@ enum Action {
         #[arg(long, value_name = "DIR", conflicts_with = "rules")]
         only: Vec<PathBuf>,
     },
-    /// Run the examples of the rules in these folders or files, or of the built-in rules
-    Test { paths: Vec<PathBuf> },
+    /// Run the examples and prove the fixes of the rules in these folders or files, or of the built-in rules
+    Test {
+        paths: Vec<PathBuf>,
+        /// Also print each failing example as its fix leaves it
+        #[arg(long)]
+        show_fixed: bool,
+    },
 }
 
 #[derive(Serialize)]
@@ -58,6 +64,10 @@ struct Listed<'a> {
 struct Tested {
     rules: usize,
     examples: usize,
+    /// Rules whose fix is proved.
+    fixes: usize,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    fixed: Vec<Fixed>,
     /// Problems by rule.
     failures: BTreeMap<String, Vec<String>>,
 }
@@ -79,8 +89,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
             )?;
             Ok(ExitCode::SUCCESS)
         }
-        Action::Test { paths } => {
-            let tested = test(&paths)?;
+        Action::Test { paths, show_fixed } => {
+            let tested = test(&paths, show_fixed)?;
             show(args.format, &tested, tested_text)?;
             Ok(ExitCode::from(if tested.failures.is_empty() { 0 } else { super::FINDINGS }))
         }
@@ -106,19 +116,25 @@ fn listed(rule: &Rule) -> Listed<'_> {
     }
 }
 
-fn test(paths: &[PathBuf]) -> Result<Tested> {
+fn test(paths: &[PathBuf], show_fixed: bool) -> Result<Tested> {
     let rules = match paths {
         [] => RuleSet::default().all()?.into_iter().map(|loaded| (loaded.rule.id.clone(), Ok(loaded))).collect(),
         _ => from_paths(paths)?,
     };
-    let failure = |(name, loaded): &(String, Result<Arc<Loaded>>)| {
-        let problems = loaded.as_ref().map_or_else(|error| vec![format!("{error:#}")], |l| examples::problems(&l.rule));
-        (!problems.is_empty()).then(|| (name.clone(), problems))
-    };
+    let examine =
+        |(_, loaded): &(String, Result<Arc<Loaded>>)| match loaded.as_ref().map(|l| (l, examples::problems(&l.rule))) {
+            Ok((loaded, problems)) if problems.is_empty() => prove(loaded),
+            Ok((_, problems)) => Proof { problems, ..Proof::default() },
+            Err(error) => Proof { problems: vec![format!("{error:#}")], ..Proof::default() },
+        };
+    let proofs: Vec<_> = rules.par_iter().map(examine).collect();
+    let failed = rules.iter().zip(&proofs).filter(|(_, proof)| !proof.problems.is_empty());
     Ok(Tested {
         rules: rules.len(),
         examples: rules.iter().flat_map(|(_, loaded)| loaded).map(|loaded| loaded.rule.examples.len()).sum(),
-        failures: rules.par_iter().filter_map(failure).collect(),
+        fixes: proofs.iter().filter(|proof| proof.problems.is_empty() && !proof.fixed.is_empty()).count(),
+        failures: failed.map(|((name, _), proof)| (name.clone(), proof.problems.clone())).collect(),
+        fixed: proofs.into_iter().filter(|_| show_fixed).flat_map(|proof| proof.fixed).collect(),
     })
 }
 
@@ -132,9 +148,15 @@ fn listing_text(listing: &Listing) -> String {
 
 fn tested_text(tested: &Tested) -> String {
     let mut text = String::new();
+    for Fixed { rule, file, example, code } in &tested.fixed {
+        let _ = writeln!(text, "# {rule}, {file}, failing example {example}\n{code}");
+    }
     for (rule, problem) in tested.failures.iter().flat_map(|(rule, all)| all.iter().map(move |one| (rule, one))) {
         let _ = writeln!(text, "{rule}: {problem}");
     }
-    let Tested { rules, examples, failures } = tested;
-    text + &format!("{} of {rules} rules pass, with {examples} examples\n", rules - failures.len())
+    let Tested { rules, examples, fixes, failures, .. } = tested;
+    text + &format!(
+        "{} of {rules} rules pass, with {examples} examples; {fixes} with a proved fix\n",
+        rules - failures.len()
+    )
 }

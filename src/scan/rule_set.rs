@@ -93,6 +93,11 @@ impl RuleSet {
         Ok(set)
     }
 
+    /// Adds a rule, in place of any with its ID.
+    pub fn insert(&mut self, rule: Arc<Loaded>) {
+        self.own.insert(rule.rule.id.clone(), rule);
+    }
+
     pub fn count(&self) -> usize {
         self.own.len() + built_in_pages().filter(|page| !self.own.contains_key(page.id())).count()
     }

@@ -121,7 +121,7 @@ impl Settings {
         tree
     }
 
-    pub(super) fn baseline(&self, request: &Request, tree: &Tree) -> Result<Option<Baseline>> {
+    pub fn baseline(&self, request: &Request, tree: &Tree) -> Result<Option<Baseline>> {
         let (path, text) = match (&request.baseline, &self.baseline) {
             _ if request.no_baseline => return Ok(None),
             (Some(path), _) => (path, hardpan_iac::text::read(path)),

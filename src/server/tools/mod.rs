@@ -1,5 +1,6 @@
 //! The tools, one a file. See [`super::tool::Tool`].
 
+pub mod fix;
 pub mod get_guidance;
 pub mod host;
 pub mod list_sources;
@@ -18,6 +19,7 @@ pub fn all() -> Vec<Entry> {
         entry::<get_guidance::GetGuidance>(),
         entry::<list_sources::ListSources>(),
         entry::<scan::Scan>(),
+        entry::<fix::Fix>(),
         entry::<review_plan::ReviewPlan>(),
         entry::<modules::SearchModules>(),
         entry::<modules::GetModule>(),

@@ -1,0 +1,198 @@
+//! Turns what a rule proposes into splices of the text as it is written.
+
+mod companion;
+mod document;
+mod hcl;
+mod layout;
+mod literal;
+mod patch;
+mod render;
+mod syntax;
+mod template;
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use hardpan_iac::{Pos, Provenance, Resource, Span, Value};
+use rustc_hash::FxHashMap;
+
+pub use patch::Patch;
+
+use super::secrecy::Secrecy;
+use super::store::Store;
+use super::survey::Survey;
+use syntax::{Parsed, Syntax};
+
+/// Why an edit is not made, as a clause.
+pub type Refusal = String;
+type Edited = Result<(), Refusal>;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Splice {
+    /// The file, with links resolved.
+    pub path: PathBuf,
+    pub start: usize,
+    pub end: usize,
+    pub text: String,
+}
+
+/// One fix, in the text.
+#[derive(Default)]
+pub struct Edit {
+    pub splices: Vec<Splice>,
+    /// It edits something that others may read too: a variable, an argument or a YAML anchor.
+    pub is_indirect: bool,
+    /// The names under which they would read it.
+    pub names: Vec<String>,
+    /// The blocks that it edits for all their instances, by start.
+    pub blocks: Vec<Pos>,
+    /// It writes to a SAM resource, which may lack the property.
+    pub is_lowered: bool,
+    /// The type and name of the resource that it adds.
+    pub companion: Option<(String, String)>,
+    /// A diff of it would have to show a secret.
+    pub shows_secret: bool,
+}
+
+/// What the edits of one round share.
+pub struct Editors<'a> {
+    pub survey: &'a Survey,
+    store: &'a Store,
+    secrecy: Secrecy<'a>,
+    parsed: RefCell<FxHashMap<Pos, Option<Rc<Parsed>>>>,
+    names: companion::Names,
+}
+
+impl<'a> Editors<'a> {
+    pub fn new(survey: &'a Survey, store: &'a Store) -> Self {
+        let (parsed, names) = Default::default();
+        Self { survey, store, secrecy: Secrecy::new(survey), parsed, names }
+    }
+
+    pub fn start(&self) -> Editor<'_> {
+        Editor { shared: self, edit: Edit::default() }
+    }
+
+    fn parsed(&self, pos: Pos) -> Result<Rc<Parsed>, Refusal> {
+        let file = self.survey.workspace.sources.locate(pos).ok_or("its source is not on disk")?.file;
+        let mut known = self.parsed.borrow_mut();
+        let parsed = known.entry(file.pos(0)).or_insert_with(|| Parsed::new(file).map(Rc::new));
+        parsed.clone().ok_or_else(|| "its file is of a kind that is not edited".into())
+    }
+
+    /// The file at `pos`, if it is the user's to edit.
+    fn editable(&self, pos: Pos) -> Result<Rc<Parsed>, Refusal> {
+        let parsed = self.parsed(pos)?;
+        self.store.admit(&parsed.file.path)?;
+        Ok(parsed)
+    }
+}
+
+pub struct Editor<'a> {
+    shared: &'a Editors<'a>,
+    edit: Edit,
+}
+
+impl Editor<'_> {
+    pub fn finish(mut self) -> Result<Edit, Refusal> {
+        let splices = &mut self.edit.splices;
+        splices.sort_by(|a, b| (&a.path, a.start, a.end).cmp(&(&b.path, b.start, b.end)));
+        splices.dedup();
+        if splices.is_empty() {
+            return Err("what the fix sets is already there".into());
+        }
+        if splices.array_windows().any(|[a, b]| a.path == b.path && a.end > b.start) {
+            return Err("its parts would overwrite each other".into());
+        }
+        Ok(self.edit)
+    }
+
+    pub fn patch(&mut self, resource: &Resource, patch: &Patch) -> Edited {
+        let values = std::slice::from_ref(&resource.attributes);
+        if is_foreign(resource) {
+            let arguments =
+                patch.0.iter().try_for_each(|(name, change)| self.at_origin(name, change, &field(values, name)));
+            return arguments.map_err(|why| format!("it is in an installed module, which is never edited, and {why}"));
+        }
+        // An override file may hold some of the arguments, and each is edited where it takes effect.
+        let mut by_block: Vec<(Pos, Patch)> = Vec::new();
+        for (name, change) in &patch.0 {
+            let site = resource.attributes.get(name).map(|value| value.origin.site).filter(|site| site.is_some());
+            let elsewhere = site.filter(|site| !resource.span.contains(*site) && !resource.kind.contains("::"));
+            let at = elsewhere.unwrap_or(resource.span.start);
+            match by_block.iter_mut().find(|(other, _)| *other == at) {
+                Some((_, part)) => part.0.push((name.clone(), change.clone())),
+                None => by_block.push((at, Patch(vec![(name.clone(), change.clone())]))),
+            }
+        }
+        let direct = |edit: &Edit| edit.splices.len() - edit.names.len();
+        let known = direct(&self.edit);
+        for (at, patch) in by_block {
+            let parsed = self.shared.parsed(at)?;
+            let unplaced = "its block could not be found in the source";
+            match &parsed.syntax {
+                Syntax::Hcl(body) => {
+                    self.block(&parsed, syntax::block_at(body, at).ok_or(unplaced)?, &patch, values)?
+                }
+                Syntax::Document(document) => {
+                    let offset = parsed.file.offset(at);
+                    let map = match at == resource.span.start {
+                        true => document.maps.get(&offset),
+                        false => document::holder_of(&document.root, offset),
+                    };
+                    let mut writer = document::Writer { editor: self, parsed: &parsed, document };
+                    match map.ok_or(unplaced)? {
+                        map if document.is_terraform => writer.map(map, &patch, values)?,
+                        map => writer.definition(resource, map, &patch)?,
+                    }
+                }
+            }
+        }
+        if direct(&self.edit) > known {
+            self.edit.blocks.push(resource.span.start);
+        }
+        Ok(())
+    }
+
+    fn splice(&mut self, parsed: &Parsed, range: Range<usize>, text: &str) -> Edited {
+        let path = self.shared.store.admit(&parsed.file.path)?;
+        self.edit.shows_secret |= self.shared.secrecy.is_shown_by(&parsed.file, range.clone(), text);
+        let text = text.replace('\n', layout::newline(parsed.text(), range.start));
+        self.edit.splices.push(Splice { path, start: range.start, end: range.end, text });
+        Ok(())
+    }
+
+    /// Whether neither the line at `at` nor the next holds a secret, so that a diff can show a line put between them.
+    fn is_quiet(&self, parsed: &Parsed, at: usize) -> bool {
+        let line = parsed.file.line_at(at);
+        !(line..=line + 1).any(|line| self.shared.secrecy.is_secret(&parsed.file, line))
+    }
+}
+
+fn is_foreign(resource: &Resource) -> bool {
+    resource.calls.iter().any(|call| call.provenance != Provenance::Local)
+}
+
+/// The value of `name` in each of these maps.
+fn field(maps: &[Value], name: &str) -> Vec<Value> {
+    maps.iter().map(|map| if map.is_unknown() { map.clone() } else { map.get(name).unwrap_or_default() }).collect()
+}
+
+/// The items of these values that are written in `span`, or all of them if their places do not tell.
+fn written_in(values: &[Value], span: Span) -> Vec<Value> {
+    let all = values.iter().flat_map(patch::each);
+    let here: Vec<_> = all.clone().filter(|value| span.contains(value.origin.site)).collect();
+    if here.is_empty() { all.collect() } else { here }
+}
+
+fn is_computed(name: &str) -> Refusal {
+    format!("`{name}` is computed by an expression, which a fix does not overwrite")
+}
+
+/// `wanted`, as text if the bool or number that it replaces was written as text.
+fn in_kind_of(old: &Value, wanted: &Value) -> Value {
+    let was_quoted = old.as_str().is_some() && (old.to_bool().is_some() || old.to_number().is_some());
+    wanted.to_text().filter(|_| was_quoted).map_or_else(|| wanted.clone(), Value::from)
+}

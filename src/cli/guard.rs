@@ -1,10 +1,122 @@
 //! `hardpan guard`.
 
-use std::process::ExitCode;
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+
+use super::output::{self, Format};
+use crate::guard::{Audit, Decision, Environment, Guard, Invocation, Plans, Program, Verdict};
+
+/// Also for a broken policy: to `plan -detailed-exitcode`, 2 would mean a plan with changes.
+const DENIED: u8 = 1;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The policy file [env: HARDPAN_POLICY]
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// What this place is, production or non-production; it never overrides a sign of production [env: HARDPAN_CONTEXT]
+    #[arg(long)]
+    context: Option<Environment>,
+    /// The audit log, or `off` [env: HARDPAN_AUDIT]
+    #[arg(long, value_name = "FILE")]
+    audit: Option<PathBuf>,
+    /// Print the decision and do not run the command; exit with 1 unless it is allow or warn
+    #[arg(long, visible_alias = "dry-run")]
+    check: bool,
+    /// The form of the decision: on standard output with --check or when denied, else on standard error
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// A terraform, tofu or terragrunt command
+    #[arg(required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("`hardpan guard` is not built yet")
+#[derive(Serialize)]
+struct Outcome<'a> {
+    #[serde(flatten)]
+    decision: &'a Decision,
+    /// `ran`, `confirmed`, `declined`, `no-terminal`, `denied` or `checked`.
+    outcome: &'static str,
+}
+
+pub fn run(Args { policy, context, audit, check, format, command }: Args) -> Result<ExitCode> {
+    let mut words = command.iter().map(|word| word.to_string_lossy().into_owned());
+    let program = words.next().unwrap_or_default();
+    ensure!(
+        Program::of(&program).is_some(),
+        "the guard runs only terraform, tofu and terragrunt; put any wrapper before `hardpan guard`"
+    );
+    let here = std::env::current_dir().context("cannot tell the working directory")?;
+    let invocation = Invocation::new(&program, words.collect(), &here);
+    let there = crate::guard::Command::parse(&invocation).directory;
+    let guard = Guard::load_for(policy.as_deref(), context, &[&here, &there]);
+    let decision = guard.judge(&invocation, Plans::Read);
+
+    let outcome = match decision.verdict {
+        _ if check => "checked",
+        Verdict::Allow | Verdict::Warn => "ran",
+        Verdict::Deny => "denied",
+        Verdict::Confirm => confirm(&decision)?,
+    };
+    let report = Outcome { decision: &decision, outcome };
+    if let Err(error) = Audit::new("guard", audit.as_deref()).append("decision", &report) {
+        writeln!(io::stderr(), "hardpan: {error:#}")?;
+    }
+    let runs = matches!(outcome, "ran" | "confirmed");
+    match format {
+        _ if check => output::show(format, &report, |_| format!("{}: {}\n", decision.verdict.name(), decision.reason))?,
+        Format::Json if runs => writeln!(io::stderr(), "{}", serde_json::to_string(&report)?)?,
+        Format::Json => output::show(format, &report, |_| String::new())?,
+        Format::Text => notice(&report).map_or(Ok(()), |notice| writeln!(io::stderr(), "hardpan: {notice}"))?,
+    }
+    if runs {
+        return hand_over(Command::new(&command[0]).args(&command[1..]))
+            .with_context(|| format!("cannot run {program}"));
+    }
+    Ok(ExitCode::from(if decision.verdict <= Verdict::Warn { 0 } else { DENIED }))
+}
+
+fn notice(Outcome { decision, outcome }: &Outcome) -> Option<String> {
+    let reason = &decision.reason;
+    Some(match *outcome {
+        "denied" if decision.context.signals.is_empty() && decision.rule.is_some() => {
+            format!("denied. {reason} If it is not production, say so with `--context non-production`.")
+        }
+        "denied" => format!("denied. {reason}"),
+        "no-terminal" => format!("denied, as there is no terminal to confirm on. {reason}"),
+        "declined" => "denied, as it was not confirmed.".to_owned(),
+        _ if decision.verdict == Verdict::Warn => format!("warning. {reason}"),
+        _ => return None,
+    })
+}
+
+/// Piped input is not a person, so `yes | hardpan guard …` confirms nothing.
+fn confirm(decision: &Decision) -> Result<&'static str> {
+    if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
+        return Ok("no-terminal");
+    }
+    let command = decision.command.as_deref().unwrap_or_default();
+    write!(io::stderr(), "hardpan: {}\nType yes to run `{command}`: ", decision.reason)?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(if answer.trim().eq_ignore_ascii_case("yes") { "confirmed" } else { "declined" })
+}
+
+/// The command takes this process's place, so each signal reaches it exactly once: Terraform takes a second interrupt
+/// as an order to stop without saving state.
+#[cfg(unix)]
+fn hand_over(command: &mut Command) -> io::Result<ExitCode> {
+    Err(std::os::unix::process::CommandExt::exec(command))
+}
+
+#[cfg(not(unix))]
+fn hand_over(command: &mut Command) -> io::Result<ExitCode> {
+    // The console sends Ctrl-C to the command too, and the guard must outlive it.
+    signal_hook::flag::register(signal_hook::consts::SIGINT, std::sync::Arc::default())?;
+    std::process::exit(command.status()?.code().unwrap_or(1))
 }

@@ -1,0 +1,42 @@
+//! A command line, with all that decides what it acts on.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+/// Stands, in any text of an [`Invocation`], for a part that is known only when the command runs.
+pub const UNKNOWN: char = char::REPLACEMENT_CHARACTER;
+
+pub type Variables = BTreeMap<String, String>;
+
+#[derive(Clone, Debug)]
+pub struct Invocation {
+    pub program: String,
+    pub arguments: Vec<String>,
+    /// Absolute, unless it starts with [`UNKNOWN`].
+    pub directory: PathBuf,
+    pub variables: Variables,
+    /// The workspace that an earlier command selected, in place of the one on disk.
+    pub workspace: Option<String>,
+    /// The `-backend-config` values of an earlier `init`.
+    pub backend_settings: Vec<String>,
+}
+
+impl Invocation {
+    /// With this process's environment variables.
+    pub fn new(program: &str, arguments: Vec<String>, directory: &Path) -> Self {
+        let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
+        Self {
+            program: program.to_owned(),
+            arguments,
+            directory: std::path::absolute(directory).unwrap_or_else(|_| UNKNOWN.to_string().into()),
+            variables: std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect(),
+            workspace: None,
+            backend_settings: Vec::new(),
+        }
+    }
+
+    /// A variable that is set and not empty.
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+}

@@ -1,0 +1,86 @@
+//! Finds out whether applying a saved plan is destructive.
+
+use std::process::{Command as Process, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use hardpan_iac::{Sources, plan};
+use serde::Deserialize;
+
+use super::{Action, Command, Invocation, Program};
+use crate::plan::data_held_by;
+
+/// What to do about a saved plan, which only the program that wrote it can read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Plans {
+    /// Run the program's `show -json`.
+    Read,
+    /// Run nothing, and take the plan for destructive.
+    Unread,
+    /// Run nothing: `hardpan guard` will read it.
+    Deferred,
+}
+
+pub struct SavedPlan {
+    /// Why applying it is destructive, if it is.
+    pub destruction: Option<String>,
+    variables: Vec<(String, String)>,
+}
+
+impl SavedPlan {
+    /// Reads what `show -json` printed.
+    pub fn parse(json: String) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Inputs {
+            #[serde(default)]
+            variables: serde_json::Map<String, serde_json::Value>,
+        }
+        let file = Sources::default().add("plan".into(), json)?;
+        let changes = plan::read(&file, None).ok().context("`show -json` printed no plan")?.changes;
+        let managed = || changes.iter().filter(|change| !change.kind.starts_with("data."));
+        let mut destroyed = managed().filter(|change| change.action.destroys());
+        let stateful = destroyed.find_map(|change| Some((&change.kind, data_held_by(&change.kind)?)));
+        let is_total = managed().count() > 0 && managed().all(|change| change.action == plan::Action::Delete);
+        let destruction = stateful
+            .map(|(kind, data)| format!("the saved plan destroys {data} ({kind})"))
+            .or_else(|| is_total.then(|| "the saved plan destroys every resource in it".to_owned()));
+        let inputs = serde_json::from_str(&file.text).map(|inputs: Inputs| inputs.variables).unwrap_or_default();
+        let variables = inputs.iter().filter_map(|(name, v)| Some((name.clone(), v["value"].as_str()?.to_owned())));
+        Ok(Self { destruction, variables: variables.collect() })
+    }
+
+    fn show(command: &Command, invocation: &Invocation, file: &str) -> Result<Self> {
+        ensure!(!command.recursive, "each unit has its own");
+        let mut process = Process::new(&invocation.program);
+        process.current_dir(&invocation.directory).env_remove("TF_CLI_ARGS").env_remove("TF_CLI_ARGS_show");
+        process.args(command.values("chdir").map(|folder| format!("-chdir={folder}"))).args(["show", "-json", file]);
+        if command.program == Program::Terragrunt {
+            for name in ["TG_WORKING_DIR", "TERRAGRUNT_WORKING_DIR"] {
+                process.env(name, &command.directory);
+            }
+        }
+        let output =
+            process.stdin(Stdio::null()).stderr(Stdio::null()).output().context("the program did not start")?;
+        ensure!(output.status.success(), "`show -json` failed");
+        Self::parse(hardpan_iac::text::decode_owned(output.stdout))
+    }
+}
+
+/// Makes `command` destructive if its saved plan is or may be, and returns the plan's variables.
+pub(super) fn weigh(command: &mut Command, invocation: &Invocation, plans: Plans) -> Vec<(String, String)> {
+    let Some(file) = command.saved_plan().filter(|_| command.action == Action::Apply) else { return Vec::new() };
+    let (why, variables) = match plans {
+        Plans::Deferred => (None, Vec::new()),
+        Plans::Unread => {
+            let why = "its saved plan is unread, and may destroy data; `hardpan guard -- COMMAND` reads it";
+            (Some(why.to_owned()), Vec::new())
+        }
+        Plans::Read => match SavedPlan::show(command, invocation, file) {
+            Ok(plan) => (plan.destruction, plan.variables),
+            Err(error) => (Some(format!("its saved plan cannot be read ({error})")), Vec::new()),
+        },
+    };
+    if why.is_some() {
+        (command.action, command.why) = (Action::Destroy, why);
+    }
+    variables
+}

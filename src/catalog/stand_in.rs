@@ -66,7 +66,7 @@ impl Writer<'_> {
             let (name, value) = (&output.name, self.wire(&output.wire, 0));
             let _ = writeln!(text, "output {name:?} {{\nvalue = {value}\nsensitive = {}\n}}", output.sensitive);
         }
-        text
+        text + &self.user_of_everything()
     }
 
     /// The `source` and `version` with which a call of the module's own finds its stand-in.
@@ -116,14 +116,18 @@ impl Writer<'_> {
                 None => writeln!(text, "{name} = {value}"),
             };
         }
-        for block in &node.blocks {
+        let is_sure = |group: &&[Node]| group.iter().all(|block| block.repeat.wire().is_none_or(Wire::is_recorded));
+        let (sure, unsure): (Vec<_>, Vec<_>) = node.blocks.chunk_by(|a, b| a.kind() == b.kind()).partition(is_sure);
+        for group in unsure {
+            let _ = writeln!(text, "{} = {}", group[0].kind(), self.as_list(group, level.depth, each));
+        }
+        for block in sure.into_iter().flatten() {
             let Some(wire) = block.repeat.wire() else {
                 let _ = writeln!(text, "{} {{", block.kind());
                 self.contents(block, level, each, text);
                 continue;
             };
-            // Indexing by its length leaves a known collection as it is, and makes one of several wholly unknown.
-            let collection = format!("[for all in [{}] : [all][0 * length(all)]][0]", self.wire(wire, each));
+            let collection = self.collection(wire, each);
             let (kind, depth) = (block.kind(), level.depth + 1);
             let _ = writeln!(text, "dynamic {kind:?} {{\nfor_each = {collection}\niterator = item{depth}\ncontent {{");
             // A block over an unknown collection is read once, with an unknown key.
@@ -133,6 +137,53 @@ impl Writer<'_> {
             text.push_str("}\n");
         }
         text.push_str("}\n");
+    }
+
+    /// Blocks of one kind as a list. A `dynamic` block over an unknown would be taken to exist, but this is unknown.
+    fn as_list(&mut self, group: &[Node], depth: usize, each: usize) -> String {
+        let mut lists = Vec::new();
+        for block in group {
+            let collection = block.repeat.wire().map(|wire| self.collection(wire, each));
+            let (outer, depth) = (self.selecting.len(), depth + usize::from(collection.is_some()));
+            self.selecting.extend(collection.as_ref().map(|_| depth));
+            let attribute =
+                |(name, wire): &(String, Wire)| format!("{name:?} = try({}, {UNKNOWN})", self.wire(wire, each));
+            let mut fields: Vec<String> = block.attributes.iter().map(attribute).collect();
+            for inner in block.blocks.chunk_by(|a, b| a.kind() == b.kind()) {
+                fields.push(format!("{:?} = {}", inner[0].kind(), self.as_list(inner, depth, each)));
+            }
+            self.selecting.truncate(outer);
+            let fields = fields.join(", ");
+            lists.push(match collection {
+                Some(collection) => format!("[for k{depth}, v{depth} in {collection} : {{ {fields} }}]"),
+                None => format!("[{{ {fields} }}]"),
+            });
+        }
+        format!("try(concat({}), {UNKNOWN})", lists.join(", "))
+    }
+
+    /// Indexing by its length leaves a known collection as it is, and makes one of several wholly unknown.
+    fn collection(&mut self, wire: &Wire, each: usize) -> String {
+        format!("[for all in [{}] : [all][0 * length(all)]][0]", self.wire(wire, each))
+    }
+
+    /// A policy document that may not exist, and so has no findings, and that uses every object of the module.
+    ///
+    /// The wiring loses some references, and rules report what nothing refers to.
+    fn user_of_everything(&self) -> String {
+        let read = |object: &Node, attribute: &str| match object.repeat {
+            Repeat::Once => format!("{}.{attribute}", object.name),
+            _ => format!("[for one in {} : one.{attribute}]", object.name),
+        };
+        let objects = || self.view.interface.objects.iter().filter(|object| !object.name.starts_with("module."));
+        let policies = objects().filter(|object| object.name.starts_with("data.aws_iam_policy_document."));
+        let policies: Vec<String> = policies.map(|policy| read(policy, "json")).collect();
+        let ids: Vec<String> = objects().map(|object| read(object, "hardpan_id")).collect();
+        // Nested lists keep the documents from being merged, which would only cost time.
+        let (policies, ids) = (policies.join(", "), ids.join(", "));
+        format!(
+            "data \"aws_iam_policy_document\" \"stand-in\" {{\ncount = {UNKNOWN}\nsource_json = [[{policies}]]\nuses = [{ids}]\n}}\n"
+        )
     }
 
     fn wire(&mut self, wire: &Wire, each: usize) -> String {
@@ -174,6 +225,9 @@ impl Writer<'_> {
                     Gathering::WithoutBlanks => format!("compact({parts})"),
                     Gathering::Separated => format!("split({parts})"),
                     Gathering::Most => format!("max({parts})"),
+                    Gathering::WithoutRepeats => format!("distinct({parts})"),
+                    Gathering::Sorted => format!("sort({parts})"),
+                    Gathering::Json => format!("jsonencode({parts})"),
                     Gathering::Leading => format!("split({parts})[0]"),
                 }
             }

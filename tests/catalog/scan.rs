@@ -116,6 +116,20 @@ fn what_the_wiring_cannot_count_is_not_taken_for_one() {
 }
 
 #[test]
+fn a_preset_is_seen_through_the_module_that_it_calls() {
+    let severities = |range: &str| {
+        let arguments = format!("name = \"a\"\nvpc_id = \"v\"\ningress_cidr_blocks = [\"{range}\"]");
+        let report = scan(&call("security-group//modules/ssh", "5.3.1", &arguments));
+        let findings = report["findings"].as_array().unwrap().iter();
+        findings
+            .filter(|finding| finding["severity"] == "critical")
+            .map(|finding| finding["line"].clone())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!((severities("0.0.0.0/0"), severities("10.0.0.0/16")), (vec![json!(6)], vec![]));
+}
+
+#[test]
 fn installed_source_wins() {
     let entry = json!({ "Key": "it", "Source": "registry.terraform.io/terraform-aws-modules/rds/aws", "Version": "7.2.0", "Dir": ".terraform/modules/it" });
     let workspace = folder(&[

@@ -79,15 +79,15 @@ class Workshop:
                     yield from self.install(root, called, f"{prefix}{name}.")
 
     def scan(self, root: Path) -> set[Finding]:
-        """Upstream's own ignore comments are not in the catalog, so neither scan honours any."""
-        command = [self.binary, "scan", ".", "--format", "json", "--no-inline-ignores"]
+        """Upstream's own ignore comments are not in the catalog, so only a page's example may use any."""
+        is_page = root.parent.name == "page"
+        command = [self.binary, "scan", ".", "--format", "json", *([] if is_page else ["--no-inline-ignores"])]
         findings = json.loads(subprocess.run(command, cwd=root, capture_output=True, check=False).stdout)["findings"]
-        counts_calls = root.parent.name == "page"
         # Resources of one name in several folders are told apart by the folder of their call, or else by a number.
         counts = Counter(
             (finding["rule"], os.path.join(*folder_of_call(finding), finding["resource"]), finding["severity"])
             for finding in findings
-            if counts_calls or not finding["rule"].startswith(CALL_CHECKS)
+            if is_page or not finding["rule"].startswith(CALL_CHECKS)
         )
         return {(rule, f"{name} {n}", level) for (rule, name, level), count in counts.items() for n in range(count)}
 

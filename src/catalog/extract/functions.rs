@@ -18,8 +18,11 @@ impl<'a> Tracer<'a> {
             ("merge", _) => gather(Gathering::Merged),
             ("flatten", [_]) => gather(Gathering::Flattened),
             ("toset", [_]) => gather(Gathering::Set),
+            ("distinct", [_]) => gather(Gathering::WithoutRepeats),
+            ("sort", [_]) => gather(Gathering::Sorted),
+            ("jsonencode", [_]) => gather(Gathering::Json),
             ("compact", [_]) => gather(Gathering::WithoutBlanks),
-            ("tolist" | "tomap" | "nonsensitive" | "sensitive", [value]) => Some(self.wire(value)),
+            ("tolist" | "tomap" | "tostring" | "nonsensitive" | "sensitive", [value]) => Some(self.wire(value)),
             ("split", [separator, text]) => Some(self.separated(separator.as_str()?, text)),
             ("try", _) => self.fallbacks(args, |tracer, arg, _| tracer.succeeds(arg)),
             ("coalesce", _) => self.fallbacks(args, |_, _, wire| {
@@ -46,7 +49,14 @@ impl<'a> Tracer<'a> {
                 })
             }
             ("one", [list]) => self.sole(list, Json::Null),
-            ("join", [separator, list]) if separator.as_str() == Some("") => self.sole(list, "".into()),
+            ("join", [separator, list]) => {
+                let sole = self.sole(list, "".into()).filter(|_| separator.as_str() == Some(""));
+                Some(sole.unwrap_or_else(|| {
+                    let list = self.wire(list);
+                    let filled = list.test(|list| Switch::check(Check::Filled, &[list]));
+                    Wire::choose(filled, list.forgotten(), Wire::constant(""))
+                }))
+            }
             _ => None,
         }
     }
@@ -111,6 +121,7 @@ impl<'a> Tracer<'a> {
                     Switch::all(values.iter().map(is_null)).inverse()
                 }
                 ("length", [of]) => compare(Check::Equals, &self.wire(of), &Wire::constant(Json::Null)).inverse(),
+                ("tostring", [value]) => self.wire(value).test(|value| Switch::check(Check::Scalar, &[value])),
                 ("tobool", [value]) => self.wire(value).test(|value| Switch::check(Check::Boolean, &[value])),
                 ("lookup", [_, _]) => self.wire(expr).test(Switch::given),
                 ("element", _) => Switch::any([self.wire(expr).test(Switch::given), unknown]),

@@ -187,8 +187,10 @@ fn contents<'a>(tracer: &mut Tracer<'a>, address: &str, body: &'a Body, facts: &
                 repeated(tracer, &address, collection, iterator, &content.body, facts);
             }
             _ if is_top && kind == "lifecycle" => {
-                if flag(&block.body, "prevent_destroy") == Some(true) {
-                    facts.extend([format!("block\t{address}"), format!("set\t{address}/prevent_destroy\ttrue")]);
+                for name in ["create_before_destroy", "prevent_destroy"] {
+                    if flag(&block.body, name) == Some(true) {
+                        facts.extend([format!("block\t{address}"), format!("set\t{address}/{name}\ttrue")]);
+                    }
                 }
             }
             _ => {

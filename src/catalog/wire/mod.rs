@@ -68,6 +68,10 @@ pub enum Gathering {
     Merged,
     Flattened,
     Set,
+    WithoutRepeats,
+    Sorted,
+    /// One value, as JSON text.
+    Json,
     WithoutBlanks,
     /// A separator, and one string that holds a list.
     Separated,

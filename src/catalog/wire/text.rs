@@ -9,12 +9,15 @@ use serde_json::Value as Json;
 
 use super::{Check, Gathering, Path, Root, Roots, Selection, Source, Step, Switch, Wire};
 
-const GATHERINGS: [(Gathering, &str); 9] = [
+const GATHERINGS: [(Gathering, &str); 12] = [
     (Gathering::List, "list"),
     (Gathering::Joined, "joined"),
     (Gathering::Merged, "merged"),
     (Gathering::Flattened, "flat"),
-    (Gathering::Set, "distinct"),
+    (Gathering::Set, "set"),
+    (Gathering::WithoutRepeats, "unique"),
+    (Gathering::Sorted, "sorted"),
+    (Gathering::Json, "json"),
     (Gathering::WithoutBlanks, "nonblank"),
     (Gathering::Separated, "separated"),
     (Gathering::Leading, "leading"),

@@ -1,6 +1,8 @@
 """Checks rules against the AWS provider and cfn-lint: the names that they use, and their examples.
 
-    python3 scripts/check_rules.py [FOLDER...] [--hardpan BINARY] [--schema FILE] [--only names|hcl|yaml]
+    python3 scripts/check_rules.py [FOLDER...] [--hardpan BINARY] [--schema FILE] [--only names|hcl|yaml] [--fixed]
+
+With --fixed, it validates the failing examples as their rules' fixes leave them.
 
 Needs `tofu` on PATH, able to install the AWS provider, and the Python package cfn-lint. Exits with 1 on any problem.
 
@@ -18,9 +20,10 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -46,7 +49,7 @@ variable "unknown" {}
 ADDED_TO_TERRAFORM = {"lifecycle", "provisioner", "tags_all"}
 ADDED_TO_CLOUDFORMATION = {"DeletionPolicy", "UpdateReplacePolicy", "UpdatePolicy", "Metadata"}
 
-EXAMPLE = re.compile(r"^```(hcl|yaml) (?:fail|pass)\b[^\n]*\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+EXAMPLE = re.compile(r"^```(hcl|yaml) (fail|pass)\b[^\n]*\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 EXEMPT = re.compile(r"# (Provider \d|Invalid: \S)")
 # These would need a download, or a root module of their own.
 NOT_A_CHILD_MODULE = re.compile(
@@ -62,15 +65,17 @@ class Example:
     line: int
     language: str
     text: str
+    role: str
 
     def problem(self, message: str) -> str:
-        return f"{self.page}:{self.line}: {self.language} example: {' '.join(message.split())}"
+        what = "example, after its fix" if self.role == "fixed" else "example"
+        return f"{self.page}:{self.line}: {self.language} {what}: {' '.join(message.split())}"
 
 
-def run(*command: str, cwd: Path | None = None) -> str:
+def run(*command: str, cwd: Path | None = None, statuses: Sequence[int] = (0,)) -> str:
     """The output of a command that has to succeed."""
     done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
+    if done.returncode not in statuses:
         sys.exit(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
     return done.stdout
 
@@ -184,7 +189,20 @@ def read_examples(folders: Sequence[Path]) -> Iterator[Example]:
     for page in sorted(page for folder in folders for page in folder.rglob("*.md")):
         text = page.read_text(encoding="utf-8")
         for found in EXAMPLE.finditer(text):
-            yield Example(page, text.count("\n", 0, found.start()) + 1, found[1], found[2])
+            yield Example(page, text.count("\n", 0, found.start()) + 1, found[1], found[3], found[2])
+
+
+def fixed_examples(hardpan: str, folders: Sequence[Path]) -> Iterator[Example]:
+    failing = defaultdict(list)
+    for example in read_examples(folders):
+        if example.role == "fail":
+            failing[example.page.stem, example.language].append(example)
+    # A rule that fails its tests gives status 1, and the others' fixes are still worth validating.
+    command = [hardpan, "rules", "test", *map(str, folders), "--show-fixed", "--format", "json"]
+    for fixed in json.loads(run(*command, statuses=(0, 1))).get("fixed", []):
+        language = "hcl" if fixed["file"].endswith(".tf") else "yaml"
+        for example in failing[fixed["rule"], language][fixed["example"] - 1 : fixed["example"]]:
+            yield replace(example, text=fixed["code"], role="fixed")
 
 
 def write_module_calls(root: Path, modules: dict[str, Example]) -> None:
@@ -256,6 +274,7 @@ def parse_arguments() -> argparse.Namespace:
         help="saved output of `tofu providers schema -json` (or HARDPAN_PROVIDER_SCHEMA)",
     )
     parser.add_argument("--only", action="append", choices=["names", "hcl", "yaml"], help="run just this part")
+    parser.add_argument("--fixed", action="store_true", help="validate the failing examples after their fixes")
     arguments = parser.parse_args()
     for folder in arguments.folders:
         if not any(folder.rglob("*.md")):
@@ -267,10 +286,12 @@ def main() -> int:
     arguments = parse_arguments()
     parts = arguments.only or ["names", "hcl", "yaml"]
     problems: list[str] = []
-    if "names" in parts:
+    if "names" in parts and not arguments.fixed:
         problems += check_names(arguments.hardpan, arguments.folders, Names(provider_schema(arguments.schema)))
 
-    examples = [example for example in read_examples(arguments.folders) if example.language in parts]
+    folders = arguments.folders
+    found = fixed_examples(arguments.hardpan, folders) if arguments.fixed else read_examples(folders)
+    examples = [example for example in found if example.language in parts]
     wanted = [example for example in examples if not EXEMPT.match(example.text)]
     hcl = [example for example in wanted if example.language == "hcl" and not NOT_A_CHILD_MODULE.search(example.text)]
     yaml = [example for example in wanted if example.language == "yaml"]

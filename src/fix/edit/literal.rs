@@ -64,7 +64,8 @@ impl Editor<'_> {
             }
         };
         self.edit.is_indirect = true;
-        self.edit.names.extend(std::iter::repeat_n(handle, self.edit.splices.len() - known));
+        self.edit.names.push(handle);
+        self.at_origins += self.edit.splices.len() - known;
         Ok(())
     }
 

@@ -72,7 +72,7 @@ impl<'a> Editors<'a> {
     }
 
     pub fn start(&self) -> Editor<'_> {
-        Editor { shared: self, edit: Edit::default() }
+        Editor { shared: self, edit: Edit::default(), at_origins: 0 }
     }
 
     fn parsed(&self, pos: Pos) -> Result<Rc<Parsed>, Refusal> {
@@ -93,6 +93,8 @@ impl<'a> Editors<'a> {
 pub struct Editor<'a> {
     shared: &'a Editors<'a>,
     edit: Edit,
+    /// How many of the splices are where a value comes from, and not in the resource's own block.
+    at_origins: usize,
 }
 
 impl Editor<'_> {
@@ -127,8 +129,8 @@ impl Editor<'_> {
                 None => by_block.push((at, Patch(vec![(name.clone(), change.clone())]))),
             }
         }
-        let direct = |edit: &Edit| edit.splices.len() - edit.names.len();
-        let known = direct(&self.edit);
+        let direct = |editor: &Self| editor.edit.splices.len() - editor.at_origins;
+        let known = direct(self);
         for (at, patch) in by_block {
             let parsed = self.shared.parsed(at)?;
             let unplaced = "its block could not be found in the source";
@@ -150,7 +152,7 @@ impl Editor<'_> {
                 }
             }
         }
-        if direct(&self.edit) > known {
+        if direct(self) > known {
             self.edit.blocks.push(resource.span.start);
         }
         Ok(())

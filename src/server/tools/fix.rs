@@ -62,11 +62,13 @@ impl Tool for Fix {
         let fix::Outcome { diff, applied, needs_unsafe, advice, notes, errors, .. } = outcome;
         let room = call.reply_bytes() - FRAME_BYTES;
         let mut pager = Pager::new(offset.unwrap_or(0), room);
+        let (risky, safe): (Vec<_>, Vec<_>) = applied.iter().partition(|entry| entry.consequence.is_some());
+        let (first_errors, notes, risky) = (pager.take(&errors)?, pager.take(&notes)?, pager.take(&risky)?);
         Ok(Reply {
-            errors: pager.take(&errors)?,
-            notes: pager.take(&notes)?,
-            applied: pager.take(&applied)?,
+            errors: first_errors,
+            notes,
             diff: pager.take(&pieces(&diff, room / 8))?.iter().filter_map(Value::as_str).collect(),
+            applied: [risky, pager.take(&safe)?].concat(),
             needs_unsafe: pager.take(&needs_unsafe)?,
             advice: pager.take(&advice)?,
             next_offset: pager.next_offset(),

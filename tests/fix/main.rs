@@ -1,0 +1,17 @@
+//! `hardpan fix`, through the real binary.
+#![allow(clippy::unwrap_used)]
+
+#[path = "../common/mod.rs"]
+mod common;
+#[allow(dead_code)]
+#[path = "../scan/project.rs"]
+mod project;
+
+mod case;
+mod files;
+mod hcl;
+mod mcp;
+mod origins;
+mod secrets;
+mod templates;
+mod verification;

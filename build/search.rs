@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
-use hardpan_index::chunk::{self, Chunk};
+use hardpan_index::chunk::{self, Chunk, Form};
 use hardpan_index::dense::Graph;
 use hardpan_index::lexical::Bm25;
 use hardpan_index::page;
@@ -89,7 +89,7 @@ pub fn write_indexes(pages: &[Page], embeddings: &Embeddings, output: &mut Outpu
 }
 
 fn cut<'a>(page: &'a Page, embeddings: &Embeddings) -> Result<Cut<'a>> {
-    let chunks = chunk::chunks(&page.body, &|text| embeddings.tokenizer.count(text))?;
+    let chunks = chunk::chunks(&page.body, Form::Prose, &|text| embeddings.tokenizer.count(text))?;
     let part = |chunk: Chunk| {
         let text = format!("{}\n{}", chunk.heading, chunk.prose(&page.body));
         Part { terms: terms(&text), text, chunk }

@@ -1,8 +1,8 @@
 //! The user's cache folder, and vectors kept there by text and model.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
-use std::io::{Read, Seek, SeekFrom, Write};
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -43,32 +43,54 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     attempt().with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// A file of records, each a text's hash and its vector. It is locked while open, so two builds never repeat work.
+/// A file of records, each a text's hash and its vector.
 pub struct Vectors {
+    path: PathBuf,
     file: File,
     known: HashMap<TextHash, Vec<f32>>,
 }
 
 impl Vectors {
+    /// The build's file. It is locked while open, so two builds never repeat work.
     pub fn open(folder: &Path, model: &Model) -> Result<Self> {
         let path = folder.join(format!("vectors-{VECTOR_FORMAT}-{}", model.graph.sha256));
-        let mut options = File::options();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let opened = options.read(true).write(true).create(true).truncate(false).open(&path);
-        let mut file = opened.with_context(|| format!("cannot open {}", path.display()))?;
+        let file = appendable(&path)?;
         file.lock()?;
+        Self::read(path, file, model)
+    }
+
+    /// The file of one set of documents. Several processes can add to it at once, and none waits.
+    pub fn open_shared(folder: &Path, name: &str, model: &Model) -> Result<Self> {
+        let path = folder.join(format!("documents-{VECTOR_FORMAT}-{name}-{}", model.graph.sha256));
+        let file = appendable(&path)?;
+        Self::read(path, file, model)
+    }
+
+    fn read(path: PathBuf, mut file: File, model: &Model) -> Result<Self> {
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes)?;
 
         let records = bytes.chunks_exact(size_of::<TextHash>() + model.dimensions * size_of::<f32>());
-        // An interrupted write leaves a part of a record, which the next one overwrites.
-        file.seek(SeekFrom::Start((bytes.len() - records.remainder().len()) as u64))?;
+        // An interrupted write leaves a part of a record.
+        if !records.remainder().is_empty() {
+            File::options().write(true).open(&path)?.set_len((bytes.len() - records.remainder().len()) as u64)?;
+        }
         let known = records
             .filter_map(|record| record.split_first_chunk())
             .map(|(hash, vector)| (*hash, floats(vector)))
             .collect();
-        Ok(Self { file, known })
+        Ok(Self { path, file, known })
+    }
+
+    /// Forgets every other text's vector, once those outnumber the wanted ones.
+    pub fn prune<T: AsRef<str>>(&mut self, wanted: impl Iterator<Item = T>) -> Result<()> {
+        let wanted: HashSet<TextHash> = wanted.map(|text| hash(text.as_ref())).collect();
+        if self.known.len() > 2 * wanted.len() {
+            self.known.retain(|hash, _| wanted.contains(hash));
+            write(&self.path, &self.known.iter().flat_map(|(hash, vector)| record(hash, vector)).collect::<Vec<_>>())?;
+            self.file = appendable(&self.path)?;
+        }
+        Ok(())
     }
 
     /// A text's vector, unless it is missing or damaged: a sound one has length 1.
@@ -79,10 +101,21 @@ impl Vectors {
 
     pub fn insert(&mut self, text: &str, vector: Vec<f32>) -> Result<()> {
         let hash = hash(text);
-        self.file.write_all(&[&hash, bytemuck::cast_slice::<f32, u8>(&vector)].concat())?;
+        self.file.write_all(&record(&hash, &vector))?;
         self.known.insert(hash, vector);
         Ok(())
     }
+}
+
+fn appendable(path: &Path) -> Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.read(true).append(true).create(true).open(path).with_context(|| format!("cannot open {}", path.display()))
+}
+
+fn record(hash: &TextHash, vector: &[f32]) -> Vec<u8> {
+    [hash, bytemuck::cast_slice::<f32, u8>(vector)].concat()
 }
 
 fn floats(bytes: &[u8]) -> Vec<f32> {

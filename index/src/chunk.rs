@@ -10,6 +10,21 @@ const CHUNK_TOKENS: usize = 200;
 /// A chunk repeats the last sentences of the one before, up to this many tokens.
 const OVERLAP_TOKENS: usize = 40;
 
+/// A longer sentence is halved without being counted.
+const SENTENCE_BYTES: usize = 2000;
+
+const HEADING_BYTES: usize = 150;
+
+/// How a text is read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// Markdown, less its code blocks.
+    Prose,
+    Markdown,
+    /// Text without headings.
+    Plain,
+}
+
 #[derive(Debug)]
 pub struct Chunk {
     /// The headings above the chunk, joined by ` > `.
@@ -36,9 +51,9 @@ impl Chunk {
 }
 
 /// `count` gives the number of the model's tokens in a text.
-pub fn chunks(markdown: &str, count: &dyn Fn(&str) -> Result<usize>) -> Result<Vec<Chunk>> {
+pub fn chunks(markdown: &str, form: Form, count: &dyn Fn(&str) -> Result<usize>) -> Result<Vec<Chunk>> {
     let mut chunks = Vec::new();
-    for section in sections(markdown) {
+    for section in sections(markdown, form) {
         let mut pieces = Vec::new();
         for sentence in section.spans.into_iter().flat_map(|span| sentences(markdown, span)) {
             measure(markdown, sentence, count, &mut pieces)?;
@@ -53,10 +68,11 @@ pub fn chunks(markdown: &str, count: &dyn Fn(&str) -> Result<usize>) -> Result<V
 pub fn sentences(markdown: &str, span: Range<usize>) -> Vec<Range<usize>> {
     let text = &markdown[span.clone()];
     let ends = text.match_indices([' ', '\n']).filter(|&(at, space)| {
-        let next = text[at + 1..].trim_start_matches(' ');
-        let full_stop = text[..at].ends_with(['.', '?', '!']) && !next.starts_with(char::is_lowercase);
-        let list_number = || text[..at].rsplit('\n').next().is_some_and(|line| line.trim().len() <= 3);
-        (full_stop && !list_number()) || (space == "\n" && next.starts_with(['\n', '-', '*', '|']))
+        let next = || text[at + 1..].trim_start_matches(' ');
+        let full_stop = text[..at].ends_with(['.', '?', '!']) && !next().starts_with(char::is_lowercase);
+        let line_end = || text[text.floor_char_boundary(at.saturating_sub(16))..at].rsplit('\n').next();
+        let list_number = || line_end().is_some_and(|line| line.trim().len() <= 3);
+        (full_stop && !list_number()) || (space == "\n" && next().starts_with(['\n', '-', '*', '|']))
     });
     let mut start = 0;
     let mut sentences = Vec::new();
@@ -71,19 +87,24 @@ pub fn sentences(markdown: &str, span: Range<usize>) -> Vec<Range<usize>> {
     sentences
 }
 
-/// The text under each heading, less its code blocks.
-fn sections(markdown: &str) -> Vec<Chunk> {
+/// The text under each heading.
+fn sections(markdown: &str, form: Form) -> Vec<Chunk> {
     let mut sections = Vec::new();
     let mut path: Vec<(HeadingLevel, &str)> = Vec::new();
     let mut section = Chunk { heading: String::new(), spans: Vec::new() };
     let mut start = 0;
-    for (event, range) in Parser::new(markdown).into_offset_iter() {
-        let Event::Start(tag @ (Tag::Heading { .. } | Tag::CodeBlock(_))) = event else { continue };
+    for (event, range) in Parser::new(if form == Form::Plain { "" } else { markdown }).into_offset_iter() {
+        let tag = match event {
+            Event::Start(tag @ Tag::Heading { .. }) => tag,
+            Event::Start(tag @ Tag::CodeBlock(_)) if form == Form::Prose => tag,
+            _ => continue,
+        };
         section.spans.push(start..range.start.max(start));
         start = range.end;
         if let Tag::Heading { level, .. } = tag {
             path.retain(|(above, _)| *above < level);
-            path.push((level, markdown[range].lines().next().unwrap_or_default().trim_matches(['#', ' '])));
+            let title = markdown[range].lines().next().unwrap_or_default().trim_matches(['#', ' ']);
+            path.push((level, &title[..title.floor_char_boundary(HEADING_BYTES)]));
             let heading = path.iter().map(|(_, title)| *title).collect::<Vec<_>>().join(" > ");
             sections.push(std::mem::replace(&mut section, Chunk { heading, spans: Vec::new() }));
         }
@@ -106,7 +127,7 @@ fn measure(
     pieces: &mut Vec<Piece>,
 ) -> Result<()> {
     let text = &markdown[span.clone()];
-    let tokens = count(text)?;
+    let tokens = if text.len() > SENTENCE_BYTES { usize::MAX } else { count(text)? };
     if tokens <= CHUNK_TOKENS - OVERLAP_TOKENS {
         pieces.push(Piece { span, tokens });
         return Ok(());
@@ -151,7 +172,7 @@ mod tests {
     use super::*;
 
     fn cut(markdown: &str) -> Vec<(String, String)> {
-        let chunks = chunks(markdown, &|text| Ok(text.split_whitespace().count())).unwrap();
+        let chunks = chunks(markdown, Form::Prose, &|text| Ok(text.split_whitespace().count())).unwrap();
         chunks.iter().map(|chunk| (chunk.heading.clone(), chunk.prose(markdown))).collect()
     }
 

@@ -33,15 +33,29 @@ impl Tokenizer {
         Ok(self.encode(text, false)?.len())
     }
 
-    /// A tokenizer file may ask for its own padding and truncation, so both are overridden.
+    /// A cross-encoder's input for two texts: the tokens, and which text each belongs to.
+    pub fn pair(&self, first: &str, second: &str) -> Result<(Vec<i64>, Vec<i64>)> {
+        let encodings = self.0.encode((first, second), &options(true)).wait().map_err(anyhow::Error::from_boxed)?;
+        let encoding = encodings.first().context("the tokenizer gave nothing")?;
+        let tokens: Vec<i64> = encoding.ids().iter().map(|&id| id.into()).collect();
+        let sides = encoding.type_ids().map(|sides| sides.iter().map(|&side| side.into()).collect());
+        let sides = sides.unwrap_or_else(|| vec![0; tokens.len()]);
+        Ok((tokens, sides))
+    }
+
     fn encode(&self, text: &str, for_model: bool) -> Result<Vec<i64>> {
-        let mut options = EncodeOptions::default();
-        options.add_special_tokens = for_model;
-        options.padding = Override::Off;
-        options.truncation = if for_model { TruncationParams::new(MAX_TOKENS).into() } else { Override::Off };
-        let encodings = self.0.encode(text, &options).wait().map_err(anyhow::Error::from_boxed)?;
+        let encodings = self.0.encode(text, &options(for_model)).wait().map_err(anyhow::Error::from_boxed)?;
         Ok(encodings.first().context("the tokenizer gave nothing")?.ids().iter().map(|&id| id.into()).collect())
     }
+}
+
+/// A tokenizer file may ask for its own padding and truncation, so both are overridden.
+fn options(for_model: bool) -> EncodeOptions {
+    let mut options = EncodeOptions::default();
+    options.add_special_tokens = for_model;
+    options.padding = Override::Off;
+    options.truncation = if for_model { TruncationParams::new(MAX_TOKENS).into() } else { Override::Off };
+    options
 }
 
 /// One session of a model, on one thread.

@@ -10,7 +10,7 @@ use tantivy::directory::error::{DeleteError, LockError, OpenReadError, OpenWrite
 use tantivy::directory::{
     Directory, DirectoryLock, FileHandle, Lock, OwnedBytes, RamDirectory, WatchCallback, WatchHandle, WritePtr,
 };
-use tantivy::query::{EnableScoring, Query, TermQuery};
+use tantivy::query::{Bm25StatisticsProvider, EnableScoring, Query, TermQuery};
 use tantivy::schema::{Field, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
 use tantivy::{Index, ReloadPolicy, Searcher, TantivyDocument, Term};
 
@@ -23,23 +23,11 @@ pub struct Bm25(Searcher);
 impl Bm25 {
     /// Builds an index as the bytes that [`Bm25::view`] reads. A document is the terms of each of its fields.
     pub fn build<const FIELDS: usize>(documents: impl IntoIterator<Item = [Vec<String>; FIELDS]>) -> Result<Vec<u8>> {
-        let indexing = TextFieldIndexing::default().set_tokenizer("whitespace");
-        let options =
-            TextOptions::default().set_indexing_options(indexing.set_index_option(IndexRecordOption::WithFreqs));
-        let mut schema = Schema::builder();
-        let fields: Vec<Field> =
-            (0..FIELDS).map(|n| schema.add_text_field(&format!("f{n}"), options.clone())).collect();
-
         let directory = RamDirectory::create();
-        let builder = Index::builder().schema(schema.build());
-        let mut writer = builder.single_segment_index_writer(directory.clone(), WRITER_MEMORY)?;
-        for terms in documents {
-            let mut document = TantivyDocument::new();
-            fields.iter().zip(terms).for_each(|(&field, terms)| document.add_text(field, terms.join(" ")));
-            writer.add_document(document)?;
-        }
+        let joined = documents.into_iter().map(|fields| fields.map(|terms| terms.join(" ")));
+        let index = Self::write(joined, directory.clone())?;
         let mut files = BTreeMap::new();
-        for path in writer.finalize()?.directory().list_managed_files() {
+        for path in index.directory().list_managed_files() {
             if directory.exists(&path)? {
                 files.insert(path.to_string_lossy().into_owned(), directory.atomic_read(&path)?);
             }
@@ -47,18 +35,58 @@ impl Bm25 {
         records::encode(&files)
     }
 
+    /// An index for this process only. A field is its terms, joined by spaces.
+    pub fn in_memory<const FIELDS: usize>(
+        documents: impl IntoIterator<Item = [impl AsRef<str>; FIELDS]>,
+    ) -> Result<Self> {
+        Self::open(&Self::write(documents, RamDirectory::create())?)
+    }
+
+    fn write<const FIELDS: usize>(
+        documents: impl IntoIterator<Item = [impl AsRef<str>; FIELDS]>,
+        directory: RamDirectory,
+    ) -> Result<Index> {
+        let indexing = TextFieldIndexing::default().set_tokenizer("whitespace");
+        let options =
+            TextOptions::default().set_indexing_options(indexing.set_index_option(IndexRecordOption::WithFreqs));
+        let mut schema = Schema::builder();
+        let fields: Vec<Field> =
+            (0..FIELDS).map(|n| schema.add_text_field(&format!("f{n}"), options.clone())).collect();
+
+        let builder = Index::builder().schema(schema.build());
+        let mut writer = builder.single_segment_index_writer(directory, WRITER_MEMORY)?;
+        for terms in documents {
+            let mut document = TantivyDocument::new();
+            fields.iter().zip(terms).for_each(|(&field, terms)| document.add_text(field, terms.as_ref()));
+            writer.add_document(document)?;
+        }
+        Ok(writer.finalize()?)
+    }
+
     pub fn view(bytes: &'static [u8]) -> Result<Self> {
-        let index = Index::open(StaticDirectory(records::decode(bytes)?))?;
+        Self::open(&Index::open(StaticDirectory(records::decode(bytes)?))?)
+    }
+
+    fn open(index: &Index) -> Result<Self> {
         Ok(Self(index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?.searcher()))
     }
 
     /// Every document's score: the sum over terms and fields, with one weight a field.
     pub fn scores(&self, terms: &[String], weights: &[f32]) -> Result<Vec<f32>> {
+        self.score(terms, weights, &self.0)
+    }
+
+    /// Scores that compare with those of another index with the same fields, however few documents this one has.
+    pub fn scores_beside(&self, other: &Self, terms: &[String], weights: &[f32]) -> Result<Vec<f32>> {
+        self.score(terms, weights, &Pooled(&self.0, &other.0))
+    }
+
+    fn score(&self, terms: &[String], weights: &[f32], statistics: &dyn Bm25StatisticsProvider) -> Result<Vec<f32>> {
         let mut scores = vec![0.0; self.0.num_docs() as usize];
         for (field, weight) in (0..).map(Field::from_field_id).zip(weights) {
             for term in terms {
                 let query = TermQuery::new(Term::from_field_text(field, term), IndexRecordOption::WithFreqs);
-                let matches = query.weight(EnableScoring::enabled_from_searcher(&self.0))?;
+                let matches = query.weight(EnableScoring::enabled_from_statistics_provider(statistics, &self.0))?;
                 // There is one segment, so its document numbers are the positions.
                 for segment in self.0.segment_readers() {
                     matches.for_each(segment, &mut |document, score| scores[document as usize] += weight * score)?;
@@ -66,6 +94,22 @@ impl Bm25 {
             }
         }
         Ok(scores)
+    }
+}
+
+struct Pooled<'a>(&'a Searcher, &'a Searcher);
+
+impl Bm25StatisticsProvider for Pooled<'_> {
+    fn total_num_tokens(&self, field: Field) -> tantivy::Result<u64> {
+        Ok(self.0.total_num_tokens(field)? + self.1.total_num_tokens(field)?)
+    }
+
+    fn total_num_docs(&self) -> tantivy::Result<u64> {
+        Ok(self.0.num_docs() + self.1.num_docs())
+    }
+
+    fn doc_freq(&self, term: &Term) -> tantivy::Result<u64> {
+        Ok(self.0.doc_freq(term)? + self.1.doc_freq(term)?)
     }
 }
 

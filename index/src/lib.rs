@@ -8,5 +8,6 @@ pub mod lexical;
 pub mod model;
 pub mod page;
 pub mod records;
+pub mod rerank;
 pub mod runtime;
 pub mod terms;

@@ -6,17 +6,22 @@ use anstyle::Style;
 
 use super::output::{self, Format};
 use crate::search::guidance::{self, Limits, Reply, Request};
+use crate::search::local::{Folders, Wait};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A page's ID, an alias such as CKV_AWS_20, or a control such as RDS.2 or CIS 2.2.3
     #[arg(required = true)]
     id: Vec<String>,
+    #[command(flatten)]
+    documents: Folders,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let watching = args.documents.watch()?;
+    watching.wait(Wait::Text);
     let reply = guidance::get(&Request { id: args.id.join(" "), offset: None }, Limits::NONE)?;
     output::show(args.format, &reply, text)?;
     Ok(ExitCode::SUCCESS)

@@ -5,10 +5,16 @@ use std::process::ExitCode;
 use serde::Serialize;
 
 use super::output::{self, Format};
+use crate::search::local::{Folders, Status, Wait};
 use crate::search::{self, sources};
 
 #[derive(clap::Args)]
 pub struct Args {
+    #[command(flatten)]
+    documents: Folders,
+    /// Wait until every passage of those documents has its vector
+    #[arg(long)]
+    wait: bool,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
@@ -24,6 +30,8 @@ struct Info {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let watching = args.documents.watch()?;
+    watching.wait(if args.wait { Wait::Vectors } else { Wait::Text });
     let model = search::model();
     let info = Info {
         version: env!("CARGO_PKG_VERSION"),
@@ -41,9 +49,18 @@ fn text(Info { version, model, model_repository, corpus, .. }: &Info) -> String 
         format!("  {:<20}{:>5} pages{:>6} chunks\n", source.name, source.pages, source.chunks)
     };
     format!(
-        "hardpan {version}\nModel: {model} ({model_repository})\nCorpus: {} pages, {} chunks\n{}",
+        "hardpan {version}\nModel: {model} ({model_repository})\nCorpus: {} pages, {} chunks\n{}{}",
         corpus.pages,
         corpus.chunks,
-        corpus.sources.iter().map(line).collect::<String>()
+        corpus.sources.iter().map(line).collect::<String>(),
+        corpus.local.as_ref().map(local).unwrap_or_default()
     )
+}
+
+fn local(status: &Status) -> String {
+    let mut lines = vec![format!("Local documents: {} of {} chunks have vectors", status.embedded, status.chunks)];
+    lines.extend(status.notes.iter().map(|note| format!("  {note}")));
+    lines.extend(status.skipped.iter().map(|skip| format!("  skipped {}: {}", skip.file, skip.reason)));
+    lines.extend(status.more_skipped.map(|count| format!("  and {count} more")));
+    lines.join("\n") + "\n"
 }

@@ -11,6 +11,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let _watching = args.options.search.start()?;
     stdio::serve(&args.options)?;
     Ok(ExitCode::SUCCESS)
 }

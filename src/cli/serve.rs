@@ -30,6 +30,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let address = args.bind.parse::<IpAddr>().map(|ip| SocketAddr::new(ip, args.port)).or_else(|_| args.bind.parse());
     let address = address.context("--bind takes an IP address, such as 127.0.0.1 or 0.0.0.0:8765")?;
+    let _watching = args.options.search.start()?;
     http::serve(&args.options, Daemon { address, token: token(args.token_file.as_deref())?, hosts: args.hosts })?;
     Ok(ExitCode::SUCCESS)
 }

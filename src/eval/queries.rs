@@ -141,9 +141,10 @@ fn in_catalog<'a>(catalog: &Catalog, queries: &'a [Query]) -> Result<Vec<Outcome
 
 fn in_corpus<'a>(queries: &'a [Query], source: Option<&str>, method: Method) -> Result<Vec<Outcome<'a>>> {
     let ask = |query: &'a Query| {
-        let ranking = search::rank(&query.text, source, method)?;
-        let found = ranking.hits.iter().take(DEPTH).map(|hit| hit.page.id().to_owned()).collect();
-        Ok(Outcome { query, found, confident: ranking.confident })
+        let (source, top_k, method) = (source.map(str::to_owned), Some(DEPTH), Some(method));
+        let reply = search::run(&search::Request { query: query.text.clone(), top_k, source, method, offset: None })?;
+        let found = reply.results.into_iter().map(|found| found.id).collect();
+        Ok(Outcome { query, found, confident: reply.confident })
     };
     queries.iter().map(ask).collect()
 }

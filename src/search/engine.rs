@@ -9,7 +9,7 @@ use hardpan_index::embed::{Embedder, Tokenizer};
 use hardpan_index::lexical::Bm25;
 use hardpan_index::model::Model;
 use hardpan_index::records::{ModelRecord, SearchRecords};
-use hardpan_index::runtime;
+use hardpan_index::runtime::{self, Environment};
 
 use crate::corpus::{blobs, table};
 
@@ -20,12 +20,9 @@ pub static PAGE_INDEX: Part<Bm25> = Part::new(|| Bm25::view(blobs::PAGE_INDEX));
 pub static PASSAGE_INDEX: Part<Bm25> = Part::new(|| Bm25::view(blobs::PASSAGE_INDEX));
 pub static GRAPH: Part<Graph> = Part::new(|| Graph::view(model().dimensions, blobs::GRAPH));
 
-static TOKENIZER: Part<Tokenizer> = Part::new(|| Tokenizer::load(str::from_utf8(blobs::TOKENIZER)?));
-static EMBEDDER: Part<Mutex<Embedder>> = Part::new(|| {
-    let embedder = Embedder::load(&runtime::load(blobs::RUNTIME)?, model(), blobs::MODEL)?;
-    blobs::release_loaded();
-    Ok(Mutex::new(embedder))
-});
+pub static RUNTIME: Part<Environment> = Part::new(|| runtime::load(blobs::RUNTIME));
+pub static TOKENIZER: Part<Tokenizer> = Part::new(|| Tokenizer::load(str::from_utf8(blobs::TOKENIZER)?));
+static EMBEDDER: Part<Mutex<Embedder>> = Part::new(|| new_embedder().map(Mutex::new));
 
 /// Something that is opened once. If that fails, every use gets the reason.
 pub struct Part<T>(LazyLock<Result<T>>);
@@ -43,6 +40,12 @@ impl<T> Part<T> {
 /// The embedding model that this binary was built with.
 pub fn model() -> &'static Model {
     &MODEL.model
+}
+
+pub fn new_embedder() -> Result<Embedder<'static>> {
+    let embedder = Embedder::load(RUNTIME.get()?, model(), blobs::MODEL)?;
+    blobs::release_loaded();
+    Ok(embedder)
 }
 
 pub fn embed_query(query: &str) -> Result<Vec<f32>> {

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, bail, ensure};
+use hardpan_index::page::FrontMatter;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Method, names, rank};
+use super::{Method, local, names, rank};
 use crate::corpus::{self, Page};
 
 const SUGGESTIONS: usize = 3;
@@ -34,15 +35,15 @@ impl Limits {
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Reply {
-    pub id: &'static str,
-    pub title: &'static str,
+    pub id: String,
+    pub title: String,
     pub source: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub severity: Option<String>,
     pub aliases: Vec<String>,
     pub controls: BTreeMap<String, Vec<String>>,
     /// The page's body, from the offset on.
-    pub text: &'static str,
+    pub text: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_offset: Option<usize>,
     /// The IDs of other pages that list the control.
@@ -55,20 +56,28 @@ pub struct Reply {
 
 pub fn get(request: &Request, limits: Limits) -> Result<Reply> {
     let mut pages = names::resolve(&request.id).into_iter().map(|position| &corpus::pages()[position]);
-    let Some(page) = pages.next() else { bail!(unknown(&request.id)) };
-    let (front, body) = hardpan_index::page::parse(page.text())?;
+    let page = pages.next();
+    let document = page.is_none().then(|| local::find(&request.id)).flatten();
+    let (id, source, (front, body)) = match (page, &document) {
+        (Some(page), _) => (page.id(), page.source(), hardpan_index::page::parse(page.text())?),
+        (_, Some(document)) => {
+            let front = FrontMatter { title: document.title.clone(), ..FrontMatter::default() };
+            (&*document.id, local::SOURCE, (front, &*document.text))
+        }
+        (None, None) => bail!(unknown(&request.id)),
+    };
     let offset = request.offset.unwrap_or(0);
     ensure!(body.is_char_boundary(offset), "offset {offset} is not a place in this page; use a reply's next_offset");
     let text = head(&body[offset..], limits.text);
     let others = pages.by_ref().take(limits.others).map(Page::id).collect();
     Ok(Reply {
-        id: page.id(),
-        title: page.title(),
-        source: page.source(),
+        id: id.to_owned(),
+        title: front.title,
+        source,
         severity: front.severity,
         aliases: front.aliases,
         controls: front.controls,
-        text,
+        text: text.to_owned(),
         next_offset: Some(offset + text.len()).filter(|&end| end < body.len()),
         others,
         more_others: Some(pages.count()).filter(|&count| count > 0),

@@ -3,15 +3,22 @@
 mod engine;
 mod excerpt;
 pub mod guidance;
+pub mod local;
 mod names;
 mod rank;
+mod rerank;
+mod retrieve;
+mod shelf;
 pub mod sources;
+
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 pub use engine::{WarmUp, model, warm_up};
 pub use rank::{Hit, Ranking, rank};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use shelf::Shelf;
 
 pub const DEFAULT_TOP_K: usize = 5;
 const MAX_TOP_K: usize = 50;
@@ -45,41 +52,74 @@ pub struct Reply {
     pub confident: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_offset: Option<usize>,
+    /// Present while local documents are being indexed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
 }
 
 /// A page and its best passage.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Found {
-    pub id: &'static str,
+    pub id: String,
     pub aliases: Vec<String>,
     pub source: &'static str,
-    pub title: &'static str,
-    pub heading: &'static str,
+    pub title: String,
+    /// For a PDF, `page N`.
+    pub heading: String,
     /// A verbatim part of the page's text.
-    pub excerpt: &'static str,
+    pub excerpt: String,
     pub score: f64,
+    /// A local document's path.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+}
+
+/// What a user can add to search. It holds for the whole process.
+#[derive(clap::Args)]
+pub struct Additions {
+    #[command(flatten)]
+    pub documents: local::Folders,
+    /// Rescore the best results with the ONNX cross-encoder in this folder
+    #[arg(long, env = "HARDPAN_RERANKER", value_name = "DIR")]
+    pub reranker: Option<PathBuf>,
+}
+
+impl Additions {
+    pub fn start(&self) -> Result<local::Watching> {
+        self.reranker.as_deref().map(rerank::load).transpose()?;
+        self.documents.watch()
+    }
 }
 
 pub fn run(request: &Request) -> Result<Reply> {
     let top_k = request.top_k.unwrap_or(DEFAULT_TOP_K);
     ensure!((1..=MAX_TOP_K).contains(&top_k), "top_k is from 1 to {MAX_TOP_K}");
-    let ranking = rank(&request.query, request.source.as_deref(), request.method.unwrap_or_default())?;
+    let method = request.method.unwrap_or_default();
+    let shelf = Shelf { local: local::library() };
+    let mut ranking = rank::on_shelf(&shelf, &request.query, request.source.as_deref(), method)?;
+    if method == Method::Hybrid {
+        rerank::reorder(&shelf, &mut ranking)?;
+    }
 
     let offset = request.offset.unwrap_or(0);
-    let found = |hit: &Hit| {
+    let found = |hit: &rank::Placed| {
+        let page = shelf.page(hit.page);
+        let (heading, spans) = hit.passage.map(|passage| shelf.passage(passage)).unwrap_or_default();
         Ok(Found {
-            id: hit.page.id(),
-            aliases: hardpan_index::page::parse(hit.page.text())?.0.aliases,
-            source: hit.page.source(),
-            title: hit.page.title(),
-            heading: hit.passage.map_or("", |passage| passage.heading),
-            excerpt: hit.passage.map_or("", |passage| excerpt::best(hit.page.body(), &passage.spans, &ranking.terms)),
+            id: page.id().to_owned(),
+            aliases: page.aliases()?,
+            source: page.source(),
+            title: page.title().to_owned(),
+            heading: heading.to_owned(),
+            excerpt: excerpt::best(page.body(), spans, &ranking.terms).to_owned(),
             score: (f64::from(hit.score) * 1e4).round() / 1e4,
+            file: page.file().map(str::to_owned),
         })
     };
     Ok(Reply {
         results: ranking.hits.iter().skip(offset).take(top_k).map(found).collect::<Result<_>>()?,
         confident: ranking.confident,
         next_offset: offset.checked_add(top_k).filter(|&next| next < ranking.hits.len()),
+        note: shelf.local.as_ref().and_then(|library| library.progress()),
     })
 }

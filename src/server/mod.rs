@@ -41,6 +41,8 @@ pub struct Options {
     /// Add your own modules in this folder to the catalog; may be repeated
     #[arg(long, env = "HARDPAN_MODULES", value_name = "DIR")]
     pub modules: Vec<PathBuf>,
+    #[command(flatten)]
+    pub search: crate::search::Additions,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]

@@ -5,6 +5,7 @@
 mod common;
 
 mod build_checks;
+mod local;
 mod names;
 mod queries;
 

@@ -1,0 +1,138 @@
+//! The user's own documents, as the source `local`. One thread reads, watches and embeds them; see docs/local-documents.md.
+
+mod document;
+mod library;
+mod listing;
+pub mod pdf;
+mod watcher;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use anyhow::Result;
+pub use document::{Document, Passage};
+pub use library::{Library, Status};
+
+pub const SOURCE: &str = "local";
+const ID_PREFIX: &str = "local:";
+/// How long a request waits for the first reading to end, before it is answered from what has been read.
+const READING_PATIENCE: Duration = Duration::from_secs(2);
+/// How long a command waits for vectors, unless it is told to wait for all.
+const VECTOR_PATIENCE: Duration = Duration::from_secs(2);
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
+
+static STATE: Mutex<State> = Mutex::new(State { watching: false, stopped: false, idle: false, library: None });
+static CHANGED: Condvar = Condvar::new();
+
+struct State {
+    watching: bool,
+    stopped: bool,
+    /// Nothing is left to read or embed.
+    idle: bool,
+    library: Option<Arc<Library>>,
+}
+
+impl State {
+    fn is_reading(&self) -> bool {
+        self.watching && !self.stopped && self.library.as_ref().is_none_or(|library| library.reading)
+    }
+}
+
+fn state() -> MutexGuard<'static, State> {
+    STATE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn update(change: impl FnOnce(&mut State)) {
+    change(&mut state());
+    CHANGED.notify_all();
+}
+
+fn wait_while(limit: Duration, condition: impl Fn(&State) -> bool) -> MutexGuard<'static, State> {
+    CHANGED.wait_timeout_while(state(), limit, |state| condition(state)).unwrap_or_else(PoisonError::into_inner).0
+}
+
+#[derive(clap::Args)]
+pub struct Folders {
+    /// Search the Markdown, text and PDF files in this folder too, as the source `local`; may be repeated
+    #[arg(long = "docs", env = "HARDPAN_DOCS", value_name = "DIR")]
+    pub docs: Vec<PathBuf>,
+}
+
+/// Dropping it stops the watcher.
+#[must_use]
+pub struct Watching(Option<JoinHandle<()>>);
+
+/// What a command needs before it answers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wait {
+    Text,
+    SomeVectors,
+    Vectors,
+}
+
+impl Folders {
+    /// Returns at once.
+    pub fn watch(&self) -> Result<Watching> {
+        if self.docs.is_empty() {
+            return Ok(Watching(None));
+        }
+        let roots = listing::roots(&self.docs)?;
+        hardpan_index::runtime::disable_telemetry();
+        update(|state| state.watching = true);
+        Ok(Watching(Some(thread::spawn(move || {
+            // Whatever ends the watcher, nobody must go on waiting for it.
+            let ended = std::panic::catch_unwind(|| watcher::run(&roots));
+            if let Ok(Err(error)) = ended {
+                let _ = writeln!(std::io::stderr(), "error: local documents are no longer watched: {error:#}");
+            }
+            update(|state| state.stopped = true);
+        }))))
+    }
+}
+
+impl Watching {
+    /// Reports progress on standard error meanwhile.
+    pub fn wait(&self, wait: Wait) {
+        let is_busy = |state: &State| state.watching && !state.stopped && !state.idle;
+        let must_wait = |state: &State| if wait == Wait::Vectors { is_busy(state) } else { state.is_reading() };
+        loop {
+            let state = wait_while(PROGRESS_INTERVAL, must_wait);
+            if !must_wait(&state) {
+                break;
+            }
+            if let Some(progress) = state.library.as_ref().and_then(|library| library.progress()) {
+                let _ = writeln!(std::io::stderr(), "{progress}");
+            }
+        }
+        if wait == Wait::SomeVectors {
+            drop(wait_while(VECTOR_PATIENCE, is_busy));
+        }
+    }
+}
+
+impl Drop for Watching {
+    fn drop(&mut self) {
+        if let Some(watcher) = self.0.take() {
+            update(|state| state.stopped = true);
+            drop(watcher.join());
+        }
+    }
+}
+
+pub fn is_watching() -> bool {
+    state().watching
+}
+
+/// The documents as they are now. None without `--docs`.
+pub fn library() -> Option<Arc<Library>> {
+    wait_while(READING_PATIENCE, State::is_reading).library.clone()
+}
+
+/// The document with this ID or path.
+pub fn find(name: &str) -> Option<Arc<Document>> {
+    let name = name.trim();
+    library()?.documents.iter().find(|document| document.id == name || document.file() == name).cloned()
+}

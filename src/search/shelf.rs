@@ -1,0 +1,103 @@
+//! The built-in pages and the local documents as one list. Local pages and passages are numbered after the others.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::engine::RECORDS;
+use super::local::{self, Document, Library};
+use crate::corpus;
+
+#[derive(Default)]
+pub struct Shelf {
+    pub local: Option<Arc<Library>>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Page<'a> {
+    BuiltIn(&'static corpus::Page),
+    Local(&'a Document),
+}
+
+impl Shelf {
+    pub fn page(&self, page: usize) -> Page<'_> {
+        match self.local.as_ref().zip(page.checked_sub(corpus::pages().len())) {
+            Some((library, document)) => Page::Local(&library.documents[document]),
+            None => Page::BuiltIn(&corpus::pages()[page]),
+        }
+    }
+
+    pub fn page_of(&self, passage: usize) -> usize {
+        match self.local_passage(passage) {
+            Some((document, _)) => corpus::pages().len() + document,
+            None => RECORDS.passages[passage].page,
+        }
+    }
+
+    /// A passage's heading, and its byte ranges in its page's body.
+    pub fn passage(&self, passage: usize) -> (&str, &[Range<usize>]) {
+        match self.local_passage(passage) {
+            Some((_, local)) => (&local.chunk.heading, &local.chunk.spans),
+            None => (RECORDS.passages[passage].heading, &RECORDS.passages[passage].spans),
+        }
+    }
+
+    /// None if the page has no prose, or is local.
+    pub fn opening(&self, page: usize) -> Option<usize> {
+        let first = RECORDS.passages.partition_point(|passage| passage.page < page);
+        RECORDS.passages.get(first).filter(|passage| passage.page == page).map(|_| first)
+    }
+
+    pub fn awaits_vector(&self, passage: usize) -> bool {
+        self.local_passage(passage).is_some_and(|(_, local)| local.vector.get().is_none())
+    }
+
+    fn local_passage(&self, passage: usize) -> Option<(usize, &local::Passage)> {
+        Some(self.local.as_ref()?.passage(passage.checked_sub(RECORDS.passages.len())?))
+    }
+}
+
+impl<'a> Page<'a> {
+    pub fn id(self) -> &'a str {
+        match self {
+            Self::BuiltIn(page) => page.id(),
+            Self::Local(document) => &document.id,
+        }
+    }
+
+    pub fn source(self) -> &'static str {
+        match self {
+            Self::BuiltIn(page) => page.source(),
+            Self::Local(_) => local::SOURCE,
+        }
+    }
+
+    pub fn title(self) -> &'a str {
+        match self {
+            Self::BuiltIn(page) => page.title(),
+            Self::Local(document) => &document.title,
+        }
+    }
+
+    pub fn body(self) -> &'a str {
+        match self {
+            Self::BuiltIn(page) => page.body(),
+            Self::Local(document) => &document.text,
+        }
+    }
+
+    pub fn aliases(self) -> Result<Vec<String>> {
+        match self {
+            Self::BuiltIn(page) => Ok(hardpan_index::page::parse(page.text())?.0.aliases),
+            Self::Local(_) => Ok(Vec::new()),
+        }
+    }
+
+    pub fn file(self) -> Option<&'a str> {
+        match self {
+            Self::BuiltIn(_) => None,
+            Self::Local(document) => Some(document.file()),
+        }
+    }
+}

@@ -1,0 +1,188 @@
+use std::fs;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::common::{Session, column, error_of, hardpan};
+
+const RUNBOOK: &str = "---\ntitle: Billing runbook\nowner: payments\n---\nFor whoever is on call.\n\n\
+    ## Failover\n\nPromote the standby in Frankfurt when the invoice ledger stops answering.\n\n\
+    ```sh\nledgerctl promote --standby\n```\n";
+
+/// A folder of documents, and a cache of its own.
+struct Team {
+    documents: TempDir,
+    cache: TempDir,
+}
+
+impl Team {
+    fn with(files: &[(&str, &[u8])]) -> Self {
+        let team = Self { documents: TempDir::new().unwrap(), cache: TempDir::new().unwrap() };
+        files.iter().for_each(|(name, bytes)| team.write(name, bytes));
+        team
+    }
+
+    fn write(&self, name: &str, bytes: &[u8]) {
+        let path = self.documents.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
+    }
+
+    fn command(&self) -> std::process::Command {
+        let mut command = hardpan();
+        command.env("HARDPAN_DOCS", self.documents.path()).env("HARDPAN_CACHE_DIR", self.cache.path());
+        command
+    }
+
+    fn json(&self, args: &[&str]) -> Value {
+        let output = self.command().args(args).args(["--format", "json"]).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        serde_json::from_slice(&output.stdout).unwrap()
+    }
+}
+
+/// A PDF with one content stream for each page.
+fn pdf(pages: &[&str]) -> Vec<u8> {
+    let kids: String = (0..pages.len()).map(|page| format!("{} 0 R ", 4 + 2 * page)).collect();
+    let mut objects = vec![
+        "<< /Type /Catalog /Pages 2 0 R >>".to_owned(),
+        format!("<< /Type /Pages /Kids [{kids}] /Count {} >>", pages.len()),
+        "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>".to_owned(),
+    ];
+    for content in pages {
+        let stream = objects.len() + 2;
+        let resources = format!("/Resources << /Font << /F1 3 0 R >> /XObject << /Itself {stream} 0 R >> >>");
+        objects.push(format!(
+            "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] {resources} /Contents {stream} 0 R >>"
+        ));
+        objects.push(format!("<< /Length {} >>\nstream\n{content}\nendstream", content.len()));
+    }
+    let (mut file, mut table) = ("%PDF-1.4\n".to_owned(), "0000000000 65535 f \n".to_owned());
+    for (number, object) in (1..).zip(&objects) {
+        table += &format!("{:010} 00000 n \n", file.len());
+        file += &format!("{number} 0 obj\n{object}\nendobj\n");
+    }
+    let (size, start) = (objects.len() + 1, file.len());
+    format!("{file}xref\n0 {size}\n{table}trailer\n<< /Size {size} /Root 1 0 R >>\nstartxref\n{start}\n%%EOF\n").into()
+}
+
+fn shown(text: &str) -> String {
+    format!("BT /F1 12 Tf 72 700 Td ({text}) Tj ET")
+}
+
+fn eventually(mut holds: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !holds() {
+        assert!(started.elapsed() < Duration::from_secs(60));
+        std::thread::sleep(Duration::from_millis(100));
+    }
+}
+
+#[test]
+fn documents_rank_with_the_corpus_and_are_cited_by_heading_or_page() {
+    let policy = pdf(&[&shown("Travel policy"), &shown("Visitors wear an orange lanyard in the data hall.")]);
+    let team = Team::with(&[("ops/billing.md", RUNBOOK.as_bytes()), ("Policy.PDF", &policy)]);
+    for (query, file, heading) in [
+        ("what to do when the invoicing system is down", "ops/billing.md", "Failover"),
+        ("ledgerctl", "ops/billing.md", "Failover"),
+        ("lanyard for visitors", "Policy.PDF", "page 2"),
+    ] {
+        let found = team.json(&["search", query, "--wait"])["results"][0].take();
+        assert_eq!([&found["source"], &found["file"], &found["heading"]], ["local", file, heading], "{query}");
+        let page = team.json(&["explain", found["id"].as_str().unwrap()]);
+        assert!(page["text"].as_str().unwrap().contains(found["excerpt"].as_str().unwrap()));
+    }
+    assert_ne!(team.json(&["search", "s3 bucket versioning"])["results"][0]["source"], "local");
+    let only_local = team.json(&["search", "s3 bucket versioning", "--source", "local", "--wait"]);
+    assert_eq!(column(&only_local["results"], "source"), ["local"; 2]);
+}
+
+#[test]
+fn a_server_finds_words_at_once_and_follows_changes() {
+    let team = Team::with(&[("billing.md", RUNBOOK.as_bytes())]);
+    let mut session = Session::of(team.command().arg("mcp"));
+    let mut first = |query: &str| session.call("search_corpus", json!({ "query": query }))["results"][0]["id"].take();
+    assert_eq!(first("ledgerctl promote"), "local:billing.md");
+
+    team.write("new.txt", b"The quokka cluster is restarted on Tuesdays.");
+    eventually(|| first("quokka") == "local:new.txt");
+    team.write("new.txt", b"The wombat cluster is restarted on Tuesdays.");
+    eventually(|| first("wombat") == "local:new.txt");
+    fs::remove_file(team.documents.path().join("billing.md")).unwrap();
+    eventually(|| first("ledgerctl promote") != "local:billing.md");
+    eventually(|| session.call("list_sources", json!({}))["local"]["embedded"] == 1);
+    assert!(session.finish().success());
+}
+
+#[test]
+fn what_cannot_be_read_is_skipped_with_its_reason() {
+    let team = Team::with(&[
+        ("good.txt", b"Words."),
+        (".env.txt", b"Hidden."),
+        (".git/notes.md", b"Hidden."),
+        ("binary.txt", b"a\0b"),
+        ("broken.pdf", b"%PDF-1.4 and no more"),
+        ("endless.pdf", &pdf(&["/Itself Do"])),
+        ("scan.pdf", &pdf(&["0 0 10 10 re f"])),
+        ("sheet.xlsx", b"x"),
+    ]);
+    fs::File::create(team.documents.path().join("huge.md")).unwrap().set_len(50_000_001).unwrap();
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("good.txt", team.documents.path().join("link.txt")).unwrap();
+
+    let local = team.json(&["info"])["local"].take();
+    assert_eq!((&local["documents"], &local["truncated"]), (&json!(1), &json!(true)), "{local}");
+    let reasons: Vec<_> =
+        column(&local["skipped"], "file").into_iter().zip(column(&local["skipped"], "reason")).collect();
+    for (file, reason) in [
+        ("binary.txt", "binary"),
+        ("broken.pdf", "damaged"),
+        ("endless.pdf", ""),
+        ("scan.pdf", "images"),
+        ("sheet.xlsx", "not Markdown"),
+        ("huge.md", "50 MB"),
+        #[cfg(unix)]
+        ("link.txt", "link"),
+    ] {
+        assert!(reasons.iter().any(|skip| skip.0 == file && skip.1.contains(reason)), "{file}: {reasons:?}");
+    }
+}
+
+#[test]
+fn a_file_reads_the_same_however_it_was_saved_and_shows_no_secret() {
+    let text = format!("{RUNBOOK}\nSign in with password: tr0ub4dor or AKIA{}.\x1b[2J\n", "A".repeat(16));
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let wide: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let team = Team::with(&[("a.md", text.as_bytes()), ("b.md", windows.as_bytes()), ("c é.MD", &wide)]);
+    let plain = team.json(&["explain", "local:a.md"]);
+    assert!(plain["text"].as_str().unwrap().ends_with("password: (hidden) or (hidden).[2J\n"), "{plain}");
+    for id in ["local:b.md", "local:c é.MD"] {
+        let page = team.json(&["explain", id]);
+        assert_eq!((&page["text"], &page["title"]), (&plain["text"], &json!("Billing runbook")));
+    }
+}
+
+#[test]
+fn vectors_are_cached_in_private_and_rebuilt_after_damage() {
+    let team = Team::with(&[("billing.md", RUNBOOK.as_bytes())]);
+    let search = || team.json(&["search", "switch to the replica", "--method", "dense", "--source", "local", "--wait"]);
+    let sound = search();
+    let file = fs::read_dir(team.cache.path()).unwrap().next().unwrap().unwrap().path();
+    #[cfg(unix)]
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&file.metadata().unwrap()) & 0o077, 0);
+    assert_eq!(team.json(&["info"])["local"]["embedded"], 2);
+
+    fs::write(&file, vec![0x7f; 5000]).unwrap();
+    assert_eq!(search(), sound);
+    assert_eq!(team.json(&["info"])["local"]["embedded"], 2);
+}
+
+#[test]
+fn a_wrong_folder_is_an_error() {
+    assert!(error_of(hardpan().args(["mcp", "--docs", "no-such-folder"])).contains("no-such-folder"));
+    assert!(error_of(hardpan().args(["search", "x", "--source", "local"])).contains("--docs"));
+    let empty = TempDir::new().unwrap();
+    let error = error_of(hardpan().args(["search", "x", "--reranker"]).arg(empty.path()));
+    assert!(error.contains("tokenizer.json"), "{error}");
+}

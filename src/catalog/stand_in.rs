@@ -110,7 +110,7 @@ impl Writer<'_> {
     /// Writes a block's contents and its closing brace. `each` is the depth of the object's own element, or 0.
     fn contents(&mut self, node: &Node, level: Level, each: usize, text: &mut String) {
         for (name, wire) in &node.attributes {
-            let value = self.wire(wire, each);
+            let value = self.field(&node.attributes, name, wire, each);
             let _ = match level.doubt.filter(|_| !starts_at_item(wire, level.depth)) {
                 Some(doubt) => writeln!(text, "{name} = {doubt} ? {UNKNOWN} : {value}"),
                 None => writeln!(text, "{name} = {value}"),
@@ -146,8 +146,9 @@ impl Writer<'_> {
             let collection = block.repeat.wire().map(|wire| self.collection(wire, each));
             let (outer, depth) = (self.selecting.len(), depth + usize::from(collection.is_some()));
             self.selecting.extend(collection.as_ref().map(|_| depth));
-            let attribute =
-                |(name, wire): &(String, Wire)| format!("{name:?} = try({}, {UNKNOWN})", self.wire(wire, each));
+            let attribute = |(name, wire): &(String, Wire)| {
+                format!("{name:?} = try({}, {UNKNOWN})", self.field(&block.attributes, name, wire, each))
+            };
             let mut fields: Vec<String> = block.attributes.iter().map(attribute).collect();
             for inner in block.blocks.chunk_by(|a, b| a.kind() == b.kind()) {
                 fields.push(format!("{:?} = {}", inner[0].kind(), self.as_list(inner, depth, each)));
@@ -186,6 +187,16 @@ impl Writer<'_> {
         )
     }
 
+    /// One of a block's attributes or a record's fields.
+    ///
+    /// Which rule a policy's wildcard breaks depends on its resources, so without them it is unknown too.
+    fn field(&mut self, all: &[(String, Wire)], name: &str, wire: &Wire, each: usize) -> String {
+        let is_lost =
+            |(name, wire): &(String, Wire)| matches!(&**name, "resources" | "Resource") && !wire.is_recorded();
+        let is_wildcard = matches!(name, "actions" | "Action") && wire.to_string().contains(":*\"");
+        if is_wildcard && all.iter().any(is_lost) { UNKNOWN.to_owned() } else { self.wire(wire, each) }
+    }
+
     fn wire(&mut self, wire: &Wire, each: usize) -> String {
         let objects = wire.roots().iter().filter(|root| matches!(root, Root::Object(_))).count();
         let mut text = String::new();
@@ -210,7 +221,7 @@ impl Writer<'_> {
             Source::Count(of) => format!("length({})", self.source(of, each)),
             Source::Record(fields) => {
                 let field = |(name, wire): &(String, Wire)| {
-                    format!("{} = {}", constant_text(&name.as_str().into()), self.wire(wire, each))
+                    format!("{} = {}", constant_text(&name.as_str().into()), self.field(fields, name, wire, each))
                 };
                 format!("{{ {} }}", fields.iter().map(field).collect::<Vec<_>>().join(", "))
             }

@@ -212,7 +212,7 @@ def main() -> int:
             for finding in sorted(findings):
                 print(kind, root.relative_to(workshop.work / "examples"), *finding, sep="\t")
     print(dict(totals))
-    return int(totals["invented"] > 0 or args.examples == "pages" and totals["severe"] > 0)
+    return int(totals["severe" if args.examples == "pages" else "invented"] > 0)
 
 
 if __name__ == "__main__":

@@ -158,3 +158,19 @@ fn private_modules_are_checked_and_seen_through() {
         }
     }
 }
+
+#[test]
+fn the_examples_on_the_pages_pass_at_high() {
+    let mut examples = Vec::new();
+    for page in hardpan::corpus::pages().iter().filter(|page| page.source() == "modules") {
+        let fences = hardpan_index::page::fences(page.body()).filter(|fence| fence.language == "hcl");
+        examples.extend(fences.enumerate().map(|(at, fence)| (format!("{}-{at}/main.tf", page.id()), fence.code)));
+    }
+    let files: Vec<_> = examples.iter().map(|(path, code)| (&**path, *code)).collect();
+    let report = json_in(&folder(&files), &["scan", "."]);
+    let findings = report["findings"].as_array().unwrap().iter();
+    let severe = findings.filter(|finding| finding["severity"] == "high" || finding["severity"] == "critical");
+    let severe: Vec<_> = severe.map(|finding| format!("{} {}", finding["file"], finding["rule"])).collect();
+    assert_eq!((severe, &report["errors"]), (vec![], &json!([])));
+    assert!(examples.len() >= 88 && of_rule(&report, "undetermined", "module-unknown-input").is_empty());
+}

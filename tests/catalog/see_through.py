@@ -107,6 +107,8 @@ class Workshop:
                 (folder / ".terraform" / "modules" / "modules.json").write_text(json.dumps({"Modules": entries}))
             scans.append(self.scan(root))
         own, real = scans
+        if root.parent.name == "page":
+            return through_catalog, real
         return through_catalog - own, real - own
 
     def copy_of(self, tree: Path) -> Path:

@@ -1,0 +1,16 @@
+# Both hooks run the hardpan on PATH. They take folders and not the staged files, because an edit to one file can cause a
+# finding in another.
+- id: hardpan
+  name: hardpan scan
+  description: Find security faults in Terraform and CloudFormation.
+  entry: hardpan scan
+  language: system
+  files: &inputs '(?i)\.(tf|tofu|tfvars|json|ya?ml|template|cfn)$|(^|/)hardpan\.toml$'
+  pass_filenames: false
+- id: hardpan-fix
+  name: hardpan fix
+  description: Apply the fixes that cannot cause replacement, data loss, lost access or new cost.
+  entry: hardpan fix --write
+  language: system
+  files: *inputs
+  pass_filenames: false

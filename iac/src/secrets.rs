@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
 use regex::bytes::{Regex, RegexBuilder};
 use rustc_hash::FxHashSet;
 
@@ -25,12 +27,59 @@ const CREDENTIALS: [&str; 11] = [
 const ASSIGNMENT: &str =
     r#"([A-Za-z_][\w.-]*)\\?["']?[ \t]*[=:][ \t]*(?:\\?"([^"\n]*[^"\\\n])|'([^'\n]+)|([^\s"',;{}\[\]]+))"#;
 
+/// How the names of secrets end, in lower case and without separators.
+const ENDINGS: [&str; 24] = [
+    "password",
+    "passwd",
+    "pwd",
+    "passphrase",
+    "secret",
+    "token",
+    "apikey",
+    "accesskey",
+    "accesskeyid",
+    "secretkey",
+    "privatekey",
+    "presharedkey",
+    "licensekey",
+    "secretstring",
+    "secretvalue",
+    "credential",
+    "credentials",
+    "dbpass",
+    "passwordwo",
+    "passwords",
+    "adminpass",
+    "userpass",
+    "rootpass",
+    "secretstringwo",
+];
+
 fn compile(pattern: &str) -> Regex {
     RegexBuilder::new(pattern).unicode(false).build().expect("the pattern is valid")
 }
 
-/// Where `text` holds a credential of a recognised form.
+/// Where `text` holds a credential of a recognised form, or Base64 that hides a secret.
 pub fn credentials(text: &str) -> Vec<Range<usize>> {
+    let hides_one = |inner: &str| !plain_credentials(inner).is_empty() || !assigned_secrets(inner).is_empty();
+    let encoded = encoded_texts(text).filter(|(_, inner)| hides_one(inner)).map(|(range, _)| range);
+    plain_credentials(text).into_iter().chain(encoded).collect()
+}
+
+/// The runs of Base64 in `text` that decode to text.
+pub fn encoded_texts(text: &str) -> impl Iterator<Item = (Range<usize>, String)> {
+    const SHORTEST: usize = 16;
+    let runs = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '+' && c != '/');
+    runs.filter(|run| run.len() >= SHORTEST).filter_map(move |run| {
+        let start = run.as_ptr().addr() - text.as_ptr().addr();
+        // A run that was cut short still decodes up to its last whole group.
+        let bytes = STANDARD_NO_PAD.decode(run).or_else(|_| STANDARD_NO_PAD.decode(&run[..run.len() / 4 * 4])).ok()?;
+        Some((start..start + run.len(), String::from_utf8(bytes).ok()?))
+    })
+}
+
+/// Where `text` holds a credential of a recognised form, unencoded.
+pub fn plain_credentials(text: &str) -> Vec<Range<usize>> {
     const CLUES: [&str; 14] = [
         "AKIA",
         "ASIA",
@@ -60,16 +109,21 @@ pub fn credentials(text: &str) -> Vec<Range<usize>> {
 
 /// Where `text` assigns something to a name that suggests a secret.
 pub fn assigned_secrets(text: &str) -> Vec<Range<usize>> {
+    secret_assignments(text).into_iter().map(|(_, value)| value).collect()
+}
+
+/// The name and the value of each such assignment.
+pub fn secret_assignments(text: &str) -> Vec<(Range<usize>, Range<usize>)> {
     static PATTERN: LazyLock<Regex> = LazyLock::new(|| compile(ASSIGNMENT));
     let mut found = Vec::new();
     let mut from = 0;
-    if !mentions_secret(&squeezed(text)) {
+    if !text.contains(['=', ':']) || !mentions_secret(text) {
         return found;
     }
     while let Some(assignment) = PATTERN.captures_at(text.as_bytes(), from) {
         let Some((name, value)) = assignment.get(1).zip(assignment.iter().flatten().last()) else { break };
         let is_secret = is_secret_name(&text[name.range()]);
-        found.extend(is_secret.then(|| value.range()));
+        found.extend(is_secret.then(|| (name.range(), value.range())));
         // A value may hold assignments of its own, as user data does.
         from = if is_secret { value.end() } else { value.start() };
     }
@@ -78,29 +132,19 @@ pub fn assigned_secrets(text: &str) -> Vec<Range<usize>> {
 
 /// Whether a value with this name is probably a secret, as against a setting about one or a pointer to one.
 pub fn is_secret_name(name: &str) -> bool {
-    const ENDINGS: [&str; 19] = [
-        "password",
-        "passwd",
-        "pwd",
-        "passphrase",
-        "secret",
-        "token",
-        "apikey",
-        "accesskey",
-        "accesskeyid",
-        "secretkey",
-        "privatekey",
-        "presharedkey",
-        "licensekey",
-        "secretstring",
-        "secretvalue",
-        "credential",
-        "credentials",
-        "dbpass",
-        "passwordwo",
-    ];
-    let name = squeezed(name);
-    ENDINGS.iter().any(|ending| name.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with(ending))
+    secret_ending(name).is_some()
+}
+
+/// The longest known ending of a secret's name that this name has, such as `password` or `apikey`.
+pub fn secret_ending(name: &str) -> Option<&'static str> {
+    let backwards = || {
+        let letters = name.bytes().rev().filter(u8::is_ascii_alphanumeric);
+        letters.skip_while(u8::is_ascii_digit).map(|letter| letter.to_ascii_lowercase())
+    };
+    let last = backwards().next()?;
+    let fits =
+        |ending: &&str| ending.as_bytes().ends_with(&[last]) && ending.bytes().rev().eq(backwards().take(ending.len()));
+    ENDINGS.into_iter().filter(fits).max_by_key(|ending| ending.len())
 }
 
 /// Whether the AWS provider marks an argument of this name sensitive, at any depth of this type.
@@ -112,10 +156,8 @@ pub fn is_sensitive_attribute(kind: &str, name: &str) -> bool {
     marked.contains(&(kind, name))
 }
 
-fn squeezed(text: &str) -> String {
-    text.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
-}
-
-fn mentions_secret(squeezed: &str) -> bool {
-    ["pass", "pwd", "secret", "token", "key", "credential"].iter().any(|word| squeezed.contains(word))
+fn mentions_secret(text: &str) -> bool {
+    let mut before_signs =
+        text.match_indices(['=', ':']).map(|(at, _)| &text[text.floor_char_boundary(at.saturating_sub(64))..at]);
+    before_signs.any(is_secret_name)
 }

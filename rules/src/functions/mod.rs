@@ -4,6 +4,8 @@ mod general;
 pub(crate) mod network;
 pub(crate) mod policy;
 mod related;
+mod secrets;
+mod tags;
 mod text;
 
 use hardpan_iac::eval::Result;
@@ -19,6 +21,8 @@ pub(crate) fn call(subject: &Subject, name: &str, args: &[Value]) -> Option<Resu
         .or_else(|| related::call(subject, name, args))
         .or_else(|| policy::call(subject, name, args))
         .or_else(|| network::call(subject, name, args))
+        .or_else(|| secrets::call(subject, name, args))
+        .or_else(|| tags::call(subject, name, args))
 }
 
 /// A yes or no about `about`, or else the unknown in it that decides.

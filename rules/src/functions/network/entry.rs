@@ -19,6 +19,7 @@ pub(super) struct Written {
     pub action: Value,
     /// Unknowns that decide whether the rule exists at all.
     pub doubts: Vec<Value>,
+    pub is_egress: bool,
 }
 
 impl Written {
@@ -40,7 +41,10 @@ impl Written {
             _ if from_port.is_unknown() => answer(None, &from_port),
             _ => answer(to_port.is_null().then_some(false), &to_port),
         };
+        let is_icmp = protocol.as_str().is_some_and(|name| name.starts_with("icmp"));
         Value::object([
+            ("icmp_type", if is_icmp { self.from_port.clone() } else { Value::null() }),
+            ("egress", self.is_egress.into()),
             ("protocol", protocol),
             ("from_port", from_port),
             ("to_port", to_port),

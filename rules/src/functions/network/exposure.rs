@@ -4,7 +4,7 @@ use hardpan_iac::Value;
 use hardpan_iac::eval::{Error, Result};
 
 use super::entry::field;
-use super::{cidr, forms};
+use super::{acl_entries, cidr};
 use crate::Subject;
 use crate::functions::{all, answer, any, each};
 
@@ -54,14 +54,10 @@ pub(super) fn exposes(subject: &Subject, entries: &Value, ports: &Value) -> Resu
 /// Whether a lower-numbered entry of the same network ACL denies the port to all of this entry's range.
 fn is_denied_first(subject: &Subject, entry: &Value, port: &Port) -> bool {
     let Some(number) = field(entry, "number").to_number() else { return false };
-    let acl = field(entry, "acl");
-    let denies = subject.remember("network ACL denies", acl.fingerprint(), || {
-        let entries = forms::acl_entries(subject.links, &acl).into_iter();
-        Value::list(entries.filter(|other| field(other, "allow").to_bool() == Some(false)))
-    });
     let range = cidr::parse(&field(entry, "cidr"));
-    denies.items().any(|deny| {
-        field(&deny, "number").to_number().is_some_and(|earlier| earlier < number)
+    acl_entries(subject, entry).items().any(|deny| {
+        field(&deny, "allow").to_bool() == Some(false)
+            && field(&deny, "number").to_number().is_some_and(|earlier| earlier < number)
             && cidr::parse(&field(&deny, "cidr")).zip(range).is_some_and(|(denied, range)| denied.contains(&range))
             && port.is_in(&deny).to_bool() == Some(true)
     })

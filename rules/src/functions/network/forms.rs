@@ -36,7 +36,7 @@ pub(super) fn entries(links: &Links, resource: &Value, direction: Direction) -> 
         None if resource.is_unknown() => rules.push((resource.clone(), Vec::new())),
         None => {}
     }
-    rules.into_iter().flat_map(|rule| entries_of(resource, rule)).collect()
+    rules.into_iter().flat_map(|rule| entries_of(resource, rule, direction)).collect()
 }
 
 fn add_rules(kind: &str, resource: &Value, direction: Direction, rules: &mut Vec<Possible>) {
@@ -74,7 +74,7 @@ fn add_possible(value: Value, doubts: &[Value], rules: &mut Vec<Possible>) {
     }
 }
 
-fn entries_of(resource: &Value, (rule, doubts): Possible) -> Vec<Value> {
+fn entries_of(resource: &Value, (rule, doubts): Possible, direction: Direction) -> Vec<Value> {
     const CIDRS: [&str; 10] = [
         "cidr_blocks",
         "ipv6_cidr_blocks",
@@ -102,6 +102,7 @@ fn entries_of(resource: &Value, (rule, doubts): Possible) -> Vec<Value> {
         number: first(&rule, &["rule_no", "rule_number", "RuleNumber"]),
         action: first(&rule, &["action", "rule_action", "RuleAction"]),
         doubts,
+        is_egress: direction == Direction::Egress,
     };
     let mut cidrs = each(&CIDRS.iter().filter_map(|name| rule.get(name)).collect::<Vec<_>>());
     cidrs.retain(|cidr| cidr.as_str() != Some(""));
@@ -112,8 +113,8 @@ fn entries_of(resource: &Value, (rule, doubts): Possible) -> Vec<Value> {
     cidrs.into_iter().map(|cidr| written.entry(scalar(cidr))).collect()
 }
 
-/// Every inbound entry of the network ACL that `acl` is or names.
-pub(super) fn acl_entries(links: &Links, acl: &Value) -> Vec<Value> {
+/// Every entry, in one direction, of the network ACL that `acl` is or names.
+pub(super) fn acl_entries(links: &Links, acl: &Value, direction: Direction) -> Vec<Value> {
     const ACLS: [&str; 3] = ["aws_network_acl", "aws_default_network_acl", "AWS::EC2::NetworkAcl"];
     const RULES: [(&str, &str); 2] =
         [("aws_network_acl_rule", "network_acl_id"), ("AWS::EC2::NetworkAclEntry", "NetworkAclId")];
@@ -126,5 +127,5 @@ pub(super) fn acl_entries(links: &Links, acl: &Value) -> Vec<Value> {
         None => links.of_kind(kind).items().filter(|rule| field(rule, path).equals(acl) == Some(true)).collect(),
     });
     let holders = declared.map(|declared| declared.attributes.clone()).into_iter().chain(rules);
-    holders.flat_map(|holder| entries(links, &holder, Direction::Ingress)).collect()
+    holders.flat_map(|holder| entries(links, &holder, direction)).collect()
 }

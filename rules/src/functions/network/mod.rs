@@ -4,6 +4,7 @@ mod cidr;
 mod entry;
 mod exposure;
 mod forms;
+mod references;
 
 use hardpan_iac::Value;
 use hardpan_iac::eval::Result;
@@ -23,6 +24,10 @@ pub(super) fn call(subject: &Subject, name: &str, args: &[Value]) -> Option<Resu
         ("exposes", [resources, ports]) => {
             return Some(exposure::exposes(subject, &entries(subject, resources, Direction::Ingress), ports));
         }
+        ("acl_entries", [entry]) => acl_entries(subject, entry),
+        ("referred_attribute", [value]) => references::referred_attribute(value),
+        ("is_single", [list]) if list.is_unknown() || list.origin.assumed => answer(Some(false), list),
+        ("is_single", [list]) => answer(Some(list.items().len() == 1), list),
         ("is_open_cidr", [ranges]) => any(each(std::slice::from_ref(ranges)).iter().map(cidr::is_open)),
         ("is_public_cidr", [range]) => cidr::ask(range, cidr::is_public),
         ("cidr_prefix", [range]) if range.is_unknown() => answer(None, range),
@@ -40,4 +45,13 @@ fn entries(subject: &Subject, resources: &Value, direction: Direction) -> Value 
         return subject.remember("network entries", direction as u64, || read(resources));
     }
     Value::list(each(&each(std::slice::from_ref(resources)).iter().map(read).collect::<Vec<_>>()))
+}
+
+/// The entries of the network ACL that `entry` belongs to, in its direction.
+fn acl_entries(subject: &Subject, entry: &Value) -> Value {
+    let acl = entry::field(entry, "acl");
+    let direction =
+        if entry::field(entry, "egress").to_bool() == Some(true) { Direction::Egress } else { Direction::Ingress };
+    let key = acl.fingerprint().wrapping_add(direction as u64);
+    subject.remember("network ACL entries", key, || Value::list(forms::acl_entries(subject.links, &acl, direction)))
 }

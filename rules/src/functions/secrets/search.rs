@@ -1,0 +1,116 @@
+//! Goes through a block's values, and the scripts and documents inside them, for secrets.
+
+use hardpan_iac::value::json;
+use hardpan_iac::{Data, Origin, Resource, Shape, Value, secrets};
+
+use super::plausible::{self, Use};
+use crate::functions::text::known_text;
+
+/// Attributes that name the value beside them, as in a variable or an environment entry.
+const LABELS: [&str; 7] = ["name", "Name", "key", "Key", "ParameterKey", "OptionName", "parameter_name"];
+const PAYLOADS: [&str; 8] =
+    ["value", "Value", "default", "Default", "ParameterValue", "insecure_value", "value_wo", "parameter_value"];
+/// Below these, names are the user's own and say less about their values than a provider's arguments do.
+const FREE_FORM: [&str; 6] = ["environment", "variables", "tags", "parameters", "arguments", "metadata"];
+
+pub(super) struct Found {
+    pub secret: String,
+    /// The attribute's dotted path, or the name that labels the value.
+    pub place: String,
+    pub origin: Origin,
+}
+
+pub(super) fn secrets_of(resource: &Resource) -> Vec<Found> {
+    let mut search = Search { kind: &resource.kind, path: Vec::new(), found: Vec::new(), in_text: false };
+    let is_applied = resource.is_managed() && !resource.kind.starts_with("Custom::");
+    search.object(&resource.attributes, if is_applied { Use::Applied } else { Use::Named });
+    search.found
+}
+
+struct Search<'a> {
+    kind: &'a str,
+    path: Vec<smol_str::SmolStr>,
+    found: Vec<Found>,
+    /// Inside a decoded document, whose values are no literals of their own.
+    in_text: bool,
+}
+
+impl Search<'_> {
+    fn object(&mut self, object: &Value, usage: Use) {
+        let text_at = |key: &str| object.as_object()?.get(key)?.as_str();
+        let label = LABELS.into_iter().find_map(|key| object.as_object()?.get(key)).map(|label| known_text(label).0);
+        let kind_of_value = text_at("type").or_else(|| text_at("Type")).unwrap_or_default();
+        // Such an entry's value is the name of a secret that is kept elsewhere.
+        let is_pointer =
+            matches!(kind_of_value, "PARAMETER_STORE" | "SECRETS_MANAGER") || kind_of_value.starts_with("AWS::");
+        for (key, value) in object.entries() {
+            let is_payload = PAYLOADS.contains(&key.as_str());
+            if is_payload && is_pointer || matches!(key.as_str(), "tags_all" | "AllowedPattern" | "AllowedValues") {
+                continue;
+            }
+            self.path.push(key.clone());
+            match label.as_deref() {
+                _ if is_payload && kind_of_value == "SecureString" => self.value("secretstring", &value, Use::Named),
+                Some(label) if is_payload => self.value(label, &value, Use::Named),
+                _ => {
+                    let is_free_form = FREE_FORM.iter().any(|word| ends_ignoring_case(&key, word));
+                    self.value(&key, &value, if is_free_form { Use::Named } else { usage });
+                }
+            }
+            self.path.pop();
+        }
+    }
+
+    fn value(&mut self, name: &str, value: &Value, usage: Use) {
+        match &value.data {
+            Data::List(_) | Data::Set(_) => value.items().for_each(|item| self.value(name, &item, usage)),
+            // A whole resource that is handed on is searched where it is declared.
+            Data::Object(object) if object.owner.is_some() && matches!(self.kind, "local" | "output" | "module") => {}
+            Data::Object(object) => {
+                let is_map = object.owner.is_none() && !self.kind.contains("::");
+                self.object(value, if is_map { Use::Named } else { usage });
+            }
+            Data::String(text) => self.text(name, text, value, usage),
+            Data::Unknown(unknown) => match &unknown.shape {
+                Shape::Either(options) => options.iter().for_each(|one| self.value(name, &value.hand_down(one), usage)),
+                Shape::Encoded(inner) => self.value("", &value.hand_down(inner), Use::Named),
+                Shape::Text(_) => self.text("", &known_text(value).0, value, usage),
+                _ => {}
+            },
+            Data::Null | Data::Bool(_) | Data::Number(_) => {}
+        }
+    }
+
+    fn text(&mut self, name: &str, text: &str, value: &Value, usage: Use) {
+        let is_document = text.trim_start().starts_with(['{', '[']);
+        if let Some(document) = is_document.then(|| json::decode(value)).flatten().filter(|found| !found.is_unknown()) {
+            let outer = std::mem::replace(&mut self.in_text, true);
+            self.value("", &document, Use::Named);
+            self.in_text = outer;
+            return;
+        }
+        // A sensitive value that is no literal was supplied from outside the code.
+        let is_written = value.origin.literal.is_some() || self.in_text && !value.origin.sensitive;
+        let is_prose = ends_ignoring_case(name, "description");
+        let secret = if is_written && plausible::is_secret(name, text, usage) {
+            Some(text.to_owned())
+        } else if value.origin.sensitive
+            && value.origin.literal == hardpan_iac::Pos::NONE
+            && !text.contains(['\n', '='])
+        {
+            None
+        } else {
+            let encoded = || secrets::encoded_texts(text).find_map(|(_, inner)| plausible::secret_in(&inner, false));
+            plausible::secret_in(text, is_prose).or_else(encoded)
+        };
+        let Some(secret) = secret else { return };
+        let is_label =
+            self.path.last().is_some_and(|key| key != name) && name != "secretstring" && secrets::is_secret_name(name);
+        let place = if is_label { name.replace('\u{1}', "…") } else { self.path.join(".") };
+        self.found.push(Found { secret, place, origin: value.origin });
+    }
+}
+
+fn ends_ignoring_case(text: &str, ending: &str) -> bool {
+    text.len().checked_sub(ending.len()).is_some_and(|at| text.as_bytes()[at..].eq_ignore_ascii_case(ending.as_bytes()))
+}

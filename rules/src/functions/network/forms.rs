@@ -69,7 +69,7 @@ fn add_possible(value: Value, doubts: &[Value], rules: &mut Vec<Possible>) {
         options.iter().for_each(|option| add_possible(value.hand_down(option), &doubts, rules));
     } else if value.as_slice().is_some() {
         value.items().for_each(|item| add_possible(item, doubts, rules));
-    } else if !value.is_null() {
+    } else if value.as_object().is_some() || value.is_unknown() {
         rules.push((value, doubts.to_vec()));
     }
 }

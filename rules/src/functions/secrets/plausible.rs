@@ -65,6 +65,9 @@ pub(super) fn is_secret(name: &str, value: &str, usage: Use) -> bool {
     if value.len() < 3 || is_pointer(value) || is_setting(value) {
         return false;
     }
+    // Secret stores also hold plain settings, and stand-ins that are overwritten later.
+    let is_stored = secrets::secret_ending(name).is_some_and(|ending| ending.starts_with("secretstring"));
+    let usage = if is_stored { Use::Named } else { usage };
     if usage == Use::Applied && hint == Hint::Password {
         return true;
     }
@@ -73,7 +76,7 @@ pub(super) fn is_secret(name: &str, value: &str, usage: Use) -> bool {
     }
     match hint {
         Hint::Password => value.len() >= 4,
-        Hint::Key => value.len() >= 8 && !value.contains("://"),
+        Hint::Key => value.len() >= 8 && !value.contains("://") && (usage == Use::Applied || !is_plain(value)),
         Hint::Vague => {
             value.len() >= 8
                 && !value.contains("://")
@@ -82,15 +85,30 @@ pub(super) fn is_secret(name: &str, value: &str, usage: Use) -> bool {
     }
 }
 
+/// Whether it is a host name, or ordinary words that do not call themselves a secret.
+fn is_plain(value: &str) -> bool {
+    let lower = value.to_ascii_lowercase();
+    let is_words = !value.contains(|c: char| c.is_ascii_digit()) || value.matches('.').count() >= 2;
+    is_words && is_name(value) && !lower.contains("secret") && !lower.contains("pass")
+}
+
+/// An access key's ID is public by itself. It matters only as a sign that its secret half is used nearby.
+pub(super) fn is_key_id(value: &str) -> bool {
+    value.len() == 20 && (value.starts_with("AKIA") || value.starts_with("ASIA"))
+}
+
 /// Arguments with a vague name that always hold the secret itself.
 fn is_key_argument(name: &str) -> bool {
     matches!(name, "token" | "Token" | "secret_token" | "SecretToken" | "private_key" | "PrivateKey")
 }
 
 /// The first secret in a script, a connection string or other free text. In prose, only a credential's form counts.
-pub(super) fn secret_in(text: &str, is_prose: bool) -> Option<String> {
+pub(super) fn secret_in(text: &str, is_prose: bool, counts: impl Fn(&str) -> bool) -> Option<String> {
     let is_real = |range: &std::ops::Range<usize>| {
         let found = &text[range.clone()];
+        if !counts(found) {
+            return false;
+        }
         if found.starts_with("-----BEGIN") {
             return found
                 .split(|c: char| !c.is_ascii_alphanumeric() && c != '+' && c != '/')
@@ -102,8 +120,10 @@ pub(super) fn secret_in(text: &str, is_prose: bool) -> Option<String> {
     };
     let assigned = || {
         let mut assignments = if is_prose { Vec::new() } else { secrets::secret_assignments(text) }.into_iter();
-        let found = assignments
-            .find(|(name, value)| is_assigned(&text[name.clone()], &text[name.end..value.start], &text[value.clone()]));
+        let found = assignments.find(|(name, value)| {
+            counts(&text[value.clone()])
+                && is_assigned(&text[name.clone()], &text[name.end..value.start], &text[value.clone()])
+        });
         found.map(|(_, value)| value)
     };
     secrets::plain_credentials(text).into_iter().find(is_real).or_else(assigned).map(|range| text[range].to_owned())

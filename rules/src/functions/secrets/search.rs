@@ -92,7 +92,9 @@ impl Search<'_> {
         // A sensitive value that is no literal was supplied from outside the code.
         let is_written = value.origin.literal.is_some() || self.in_text && !value.origin.sensitive;
         let is_prose = ends_ignoring_case(name, "description");
-        let secret = if is_written && plausible::is_secret(name, text, usage) {
+        let takes_keys = ["aws_", "AWS::", "provider.", "terraform"].iter().any(|start| self.kind.starts_with(start));
+        let counts = |found: &str| takes_keys || !plausible::is_key_id(found);
+        let secret = if is_written && counts(text) && plausible::is_secret(name, text, usage) {
             Some(text.to_owned())
         } else if value.origin.sensitive
             && value.origin.literal == hardpan_iac::Pos::NONE
@@ -100,8 +102,9 @@ impl Search<'_> {
         {
             None
         } else {
-            let encoded = || secrets::encoded_texts(text).find_map(|(_, inner)| plausible::secret_in(&inner, false));
-            plausible::secret_in(text, is_prose).or_else(encoded)
+            let encoded =
+                || secrets::encoded_texts(text).find_map(|(_, inner)| plausible::secret_in(&inner, false, counts));
+            plausible::secret_in(text, is_prose, counts).or_else(encoded)
         };
         let Some(secret) = secret else { return };
         let is_label =

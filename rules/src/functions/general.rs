@@ -20,6 +20,11 @@ pub(super) fn call(name: &str, args: &[Value]) -> Option<Result<Value>> {
         ("has_all", [list, wanted]) => all(flattened(wanted).iter().map(|one| has(list, one))),
         ("json", [value]) if value.as_str().is_some() || value.is_unknown() => json::decode(value).unwrap_or_default(),
         ("json", [value]) => value.clone(),
+        ("lower_keys", [value]) => lower_keys(value),
+        ("ssm_name", [value]) => match value.as_unknown().map(|unknown| &unknown.shape) {
+            Some(Shape::Reference { resource, attribute }) if resource == "SSM" => attribute.as_str().into(),
+            _ => Value::null(),
+        },
         ("is_known", [value]) => answer(Some(!value.is_unknown()), value),
         ("is_literal", [value]) => {
             answer(Some(value.origin.literal.is_some() && value.as_str().is_some_and(|text| !text.is_empty())), value)
@@ -31,6 +36,15 @@ pub(super) fn call(name: &str, args: &[Value]) -> Option<Result<Value>> {
 /// The values as one flat list, without nulls.
 pub(crate) fn each(values: &[Value]) -> Vec<Value> {
     values.iter().flat_map(flattened).filter(|value| !value.is_null()).collect()
+}
+
+fn lower_keys(value: &Value) -> Value {
+    let lowered = match &value.data {
+        Data::List(_) => Value::list(value.items().map(|item| lower_keys(&item))),
+        Data::Object(_) => Value::object(value.entries().map(|(key, item)| (key.to_lowercase(), lower_keys(&item)))),
+        _ => return value.clone(),
+    };
+    lowered.with_origin(value.origin)
 }
 
 /// The leaves of nested lists. A null element stays, since it is a false answer, but a null list is empty.

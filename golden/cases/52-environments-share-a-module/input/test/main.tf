@@ -1,0 +1,3 @@
+module "scratch" {
+  source = "../modules/disk"
+}

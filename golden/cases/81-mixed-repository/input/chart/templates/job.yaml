@@ -1,0 +1,3 @@
+{{- if .Values.job }}
+kind: Job
+{{- end }}

@@ -1,0 +1,4 @@
+services:
+  web:
+    image: web:3.2
+    privileged: true

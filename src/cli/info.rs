@@ -15,6 +15,9 @@ pub struct Args {
     /// Wait until every passage of those documents has its vector
     #[arg(long)]
     wait: bool,
+    /// Also run a search and a scan, and fail unless both give what they should
+    #[arg(long)]
+    check: bool,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
@@ -27,6 +30,8 @@ struct Info {
     model_revision: &'static str,
     #[serde(flatten)]
     corpus: sources::Reply,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    checks: Vec<String>,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -39,21 +44,23 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         model_repository: &model.repository,
         model_revision: &model.revision,
         corpus: sources::list(),
+        checks: if args.check { crate::self_check::run()? } else { Vec::new() },
     };
     output::show(args.format, &info, text)?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn text(Info { version, model, model_repository, corpus, .. }: &Info) -> String {
+fn text(Info { version, model, model_repository, corpus, checks, .. }: &Info) -> String {
     let line = |source: &sources::Source| {
         format!("  {:<20}{:>5} pages{:>6} chunks\n", source.name, source.pages, source.chunks)
     };
     format!(
-        "hardpan {version}\nModel: {model} ({model_repository})\nCorpus: {} pages, {} chunks\n{}{}",
+        "hardpan {version}\nModel: {model} ({model_repository})\nCorpus: {} pages, {} chunks\n{}{}{}",
         corpus.pages,
         corpus.chunks,
         corpus.sources.iter().map(line).collect::<String>(),
-        corpus.local.as_ref().map(local).unwrap_or_default()
+        corpus.local.as_ref().map(local).unwrap_or_default(),
+        checks.iter().map(|check| format!("ok: {check}\n")).collect::<String>()
     )
 }
 

@@ -8,6 +8,7 @@ mod explain;
 mod feeds;
 mod fix;
 mod guard;
+mod health;
 mod hook;
 mod host;
 mod info;
@@ -72,6 +73,8 @@ enum Command {
     Mcp(mcp::Args),
     /// Serve MCP and REST over HTTP
     Serve(serve::Args),
+    /// Ask a running daemon whether it is up
+    Health(health::Args),
     /// Print the version, the model and the corpus counts
     Info(info::Args),
     /// Print shell completions or the man page
@@ -97,6 +100,7 @@ impl Command {
             Self::Feeds(args) => feeds::run(args),
             Self::Mcp(args) => mcp::run(args),
             Self::Serve(args) => serve::run(args),
+            Self::Health(args) => health::run(args),
             Self::Info(args) => info::run(args),
             Self::Completions(args) => completions::run(args),
         }

@@ -7,17 +7,22 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use axum::extract::DefaultBodyLimit;
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::routing::get;
 use axum::serve::ListenerExt;
-use axum::{Router, middleware};
+use axum::{Json, Router, middleware};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use serde_json::json;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use super::access::{self, Access};
+use super::admission::{self, Places};
 use super::mcp::Handler;
 use super::roots::Roots;
-use super::{MAX_REQUEST_BYTES, Options, Server, Toolset, rest};
+use super::{LogFormat, MAX_REQUEST_BYTES, Options, Server, Toolset, observe, openapi, rest};
 
 /// How long requests in flight get to finish after a signal.
 const GRACE: Duration = Duration::from_secs(20);
@@ -28,22 +33,32 @@ pub struct Daemon {
     pub token: Option<String>,
     /// Names that clients may reach the daemon by, beside its addresses and `localhost`.
     pub hosts: Vec<String>,
+    /// How many requests may be running or waiting.
+    pub max_requests: usize,
+    /// With none, only the address is printed.
+    pub log_format: Option<LogFormat>,
 }
 
-pub fn serve(options: &Options, Daemon { address, token, hosts }: Daemon) -> Result<()> {
+pub fn serve(options: &Options, Daemon { address, token, hosts, max_requests, log_format }: Daemon) -> Result<()> {
     let exposed = !address.ip().is_loopback();
     if token.is_none() {
         let advice = "needs a bearer token, in HARDPAN_TOKEN or --token-file";
         ensure!(!exposed, "listening on {} {advice}", address.ip());
         ensure!(!options.toolsets.contains(&Toolset::Host), "serving the host toolset {advice}");
     }
-    let server = Server::new(options, Roots::under(&options.roots)?);
-    let routes = routes(server, Access { token, hosts, exposed });
+    let _loading = crate::search::warm_up();
+    let server = Server::new(options, Roots::under(&options.roots)?, None);
+    let routes = routes(server, Access { token, hosts, exposed }, Places::new(max_requests));
 
     super::block_on(tokio::runtime::Builder::new_multi_thread(), async {
         let signal = stop_signal()?;
         let listener = TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
-        let _ = writeln!(std::io::stderr(), "hardpan is listening on http://{}", listener.local_addr()?);
+        let url = format!("http://{}", listener.local_addr()?);
+        match log_format {
+            Some(format) => observe::start_logging(format),
+            None => drop(writeln!(std::io::stderr(), "hardpan is listening on {url}")),
+        }
+        tracing::info!(url, "listening");
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
 
         let stopping = CancellationToken::new();
@@ -60,7 +75,7 @@ pub fn serve(options: &Options, Daemon { address, token, hosts }: Daemon) -> Res
     })
 }
 
-fn routes(server: Arc<Server>, access: Access) -> Router {
+fn routes(server: Arc<Server>, access: Access, places: Places) -> Router {
     // `access` checks Host and Origin for every route, so rmcp's checks for this one are off.
     let config = StreamableHttpServerConfig::default()
         .disable_allowed_hosts()
@@ -69,10 +84,23 @@ fn routes(server: Arc<Server>, access: Access) -> Router {
         .with_max_request_body_bytes(MAX_REQUEST_BYTES);
     let handler = Handler(Arc::clone(&server));
     let mcp = StreamableHttpService::new(move || Ok(handler.clone()), Arc::new(NeverSessionManager::default()), config);
-    rest::routes(server)
-        .route_service("/mcp", mcp)
+    let places = Arc::new(places);
+    let admit = middleware::from_fn_with_state(Arc::clone(&places), admission::admit);
+    let work = rest::router(Arc::clone(&server)).route_service("/mcp", mcp).route_layer(admit);
+
+    // These answer under any load.
+    let watched = Arc::clone(&server);
+    let metrics = async move || {
+        watched.metrics.in_flight.set(places.taken() as i64);
+        ([(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], watched.metrics.text())
+    };
+    work.route("/health", get(async || Json(json!({ "status": "ok", "version": env!("CARGO_PKG_VERSION") }))))
+        .route("/metrics", get(metrics))
+        .route("/openapi.json", get(async || Json(openapi::document(&rest::routes()))))
+        .fallback(async || rest::error(StatusCode::NOT_FOUND, "there is no such route; MCP is served at /mcp"))
         .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
         .layer(middleware::from_fn_with_state(Arc::new(access), access::check))
+        .layer(middleware::from_fn_with_state(server, admission::record))
 }
 
 #[cfg(unix)]

@@ -4,17 +4,19 @@ use std::sync::Arc;
 
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams,
-    GetPromptResponse, Implementation, ListResourceTemplatesResult, ListResourcesResult, ListToolsResult,
-    PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig,
+    GetPromptResponse, Implementation, ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult,
+    ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities,
+    ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
 use super::tool::Shell;
-use super::{Server, resources};
+use super::{Server, prompts, resources};
 
 const INSTRUCTIONS: &str = "Offline grounding for AWS infrastructure as code (Terraform, CloudFormation) and CI/CD \
-    security. Search before you write or advise, rather than answer from memory. Scan what you wrote before you \
+    security. Search before you write or advise, rather than answer from memory, and take a module's \
+    inputs from get_module. Scan what you wrote before you \
     finish. get_guidance gives the full page behind any result, finding, checkov or Trivy ID, or control number.";
 
 /// Lists and pages change only with the binary.
@@ -52,8 +54,12 @@ impl ServerHandler for Handler {
         Ok(result.into())
     }
 
-    async fn get_prompt(&self, _: GetPromptRequestParams, _: Context) -> Result<GetPromptResponse, ErrorData> {
-        Err(ErrorData::invalid_params("there is no such prompt", None))
+    async fn list_prompts(&self, _: Paging, _: Context) -> Result<ListPromptsResult, ErrorData> {
+        Ok(prompts::list().with_ttl_ms(FRESH_MS).with_cache_scope(CacheScope::Public))
+    }
+
+    async fn get_prompt(&self, request: GetPromptRequestParams, _: Context) -> Result<GetPromptResponse, ErrorData> {
+        prompts::get(&request.name, request.arguments.as_ref()).map(Into::into)
     }
 
     async fn list_resources(&self, paging: Paging, _: Context) -> Result<ListResourcesResult, ErrorData> {

@@ -1,10 +1,14 @@
 //! Serves the capabilities as MCP tools, over standard input and output or over HTTP with REST beside it.
 
 mod access;
+mod admission;
 pub mod http;
 mod input;
 mod mcp;
+mod observe;
+mod openapi;
 mod paging;
+mod prompts;
 mod resources;
 mod rest;
 mod roots;
@@ -12,16 +16,21 @@ mod schema;
 pub mod stdio;
 mod tool;
 mod tools;
+mod upstream;
 mod workers;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 use anyhow::Result;
+pub use observe::LogFormat;
+use observe::Metrics;
 use roots::Roots;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 use tool::{Call, Entry, Failure, Shell};
+pub use upstream::Upstream;
 use workers::Workers;
 
 /// The largest request, on either transport.
@@ -59,27 +68,57 @@ struct Server {
     roots: Arc<Roots>,
     modules: Arc<[PathBuf]>,
     workers: Workers,
+    metrics: Metrics,
+    upstream: Option<Arc<Upstream>>,
+    /// Whether the user gave this process documents or a reranker, which no daemon has.
+    has_own_search: bool,
 }
 
 impl Server {
-    fn new(Options { toolsets, modules, .. }: &Options, roots: Roots) -> Arc<Self> {
+    fn new(Options { toolsets, modules, search, .. }: &Options, roots: Roots, upstream: Option<Upstream>) -> Arc<Self> {
         let mut tools = tools::all();
         tools.retain(|tool| tool.toolset == Toolset::Default || toolsets.contains(&tool.toolset));
-        Arc::new(Self { tools, roots: Arc::new(roots), modules: modules[..].into(), workers: Workers::new() })
+        Arc::new(Self {
+            tools,
+            roots: Arc::new(roots),
+            modules: modules[..].into(),
+            workers: Workers::new(),
+            metrics: Metrics::new(),
+            upstream: upstream.map(Arc::new),
+            has_own_search: !search.documents.docs.is_empty() || search.reranker.is_some(),
+        })
     }
 
     /// Runs a tool off the async threads. Dropping the future cancels the call.
     async fn call(&self, tool: Entry, arguments: Value, shell: Shell) -> Result<Value, Failure> {
-        let cancelled = CancellationToken::new();
+        let (started, cancelled) = (Instant::now(), CancellationToken::new());
         let _cancel_on_drop = cancelled.clone().drop_guard();
         let call = Call { shell, roots: Arc::clone(&self.roots), modules: Arc::clone(&self.modules), cancelled };
-        self.workers.run(move || (tool.run)(arguments, &call)).await?
+        let upstream = self.upstream.clone().filter(|_| !self.must_serve(tool, &arguments));
+        let job = move || {
+            let answer = upstream.and_then(|daemon| daemon.call(tool.name, &arguments));
+            answer.unwrap_or_else(|| (tool.run)(arguments, &call))
+        };
+        let reply = self.workers.run(job).await.flatten();
+        self.metrics.note_call(tool.name, reply.as_ref().err().map_or("ok", Failure::name), started.elapsed());
+        reply
+    }
+
+    /// Whether a call needs what only this process has. A path means something else, or nothing, to a daemon.
+    fn must_serve(&self, tool: Entry, arguments: &Value) -> bool {
+        let has_own_modules = || {
+            !self.modules.is_empty()
+                || self.roots.admit(".terraform/modules".as_ref()).is_ok_and(|found| found.path.is_dir())
+        };
+        tool.toolset == Toolset::Host
+            || arguments["path"].as_str().is_some_and(|path| !path.is_empty())
+            || self.has_own_search
+            || (tool.name.contains("module") || arguments["files"].is_object()) && has_own_modules()
     }
 }
 
-/// Runs a transport to its end, while the model loads behind it.
+/// Runs a transport to its end.
 fn block_on(mut runtime: tokio::runtime::Builder, serve: impl Future<Output = Result<()>>) -> Result<()> {
-    let _loading = crate::search::warm_up();
     let runtime = runtime.enable_all().thread_stack_size(STACK_BYTES).build()?;
     let served = runtime.block_on(serve);
     // What still runs is a cancelled call, which nobody waits for.

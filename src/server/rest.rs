@@ -3,44 +3,57 @@
 use std::sync::Arc;
 
 use axum::body::Bytes;
-use axum::extract::State;
-use axum::extract::rejection::BytesRejection;
-use axum::http::StatusCode;
 use axum::http::header::RETRY_AFTER;
+use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::json;
 
-use super::tool::{Failure, Shell, Tool, entry};
+use super::tool::{Entry, Failure, Shell, Tool, entry};
 use super::{Server, tools};
 
-pub fn routes(server: Arc<Server>) -> Router {
-    Router::new()
-        .route("/health", get(async || Json(json!({ "status": "ok", "version": env!("CARGO_PKG_VERSION") }))))
-        .route("/v1/search", post(call::<tools::search_corpus::SearchCorpus>))
-        .route("/v1/guidance", post(call::<tools::get_guidance::GetGuidance>))
-        .route("/v1/scan", post(call::<tools::scan::Scan>))
-        .route("/v1/sources", get(call::<tools::list_sources::ListSources>))
-        .fallback(async || error(StatusCode::NOT_FOUND, "there is no such route; MCP is served at /mcp"))
-        .with_state(server)
+pub struct Route {
+    pub method: Method,
+    pub path: &'static str,
+    pub tool: Entry,
+    pub request: fn(&mut SchemaGenerator) -> Schema,
+    pub reply: fn(&mut SchemaGenerator) -> Schema,
+}
+
+pub fn routes() -> [Route; 4] {
+    fn route<T: Tool>(method: Method, path: &'static str) -> Route {
+        Route { method, path, tool: entry::<T>(), request: T::Request::json_schema, reply: T::Reply::json_schema }
+    }
+    [
+        route::<tools::search_corpus::SearchCorpus>(Method::POST, "/v1/search"),
+        route::<tools::get_guidance::GetGuidance>(Method::POST, "/v1/guidance"),
+        route::<tools::scan::Scan>(Method::POST, "/v1/scan"),
+        route::<tools::list_sources::ListSources>(Method::GET, "/v1/sources"),
+    ]
+}
+
+pub fn router(server: Arc<Server>) -> Router {
+    routes().into_iter().fold(Router::new(), |router, Route { method, path, tool, .. }| {
+        let server = Arc::clone(&server);
+        let handler = async move |body: Bytes| call(&server, tool, body).await;
+        router.route(path, if method == Method::GET { get(handler) } else { post(handler) })
+    })
 }
 
 pub fn error(status: StatusCode, message: &str) -> Response {
     (status, Json(json!({ "error": message }))).into_response()
 }
 
-async fn call<T: Tool>(State(server): State<Arc<Server>>, body: Result<Bytes, BytesRejection>) -> Response {
-    let text = match body {
-        Ok(body) => hardpan_iac::text::decode(&body),
-        Err(rejection) => return error(rejection.status(), &rejection.body_text()),
-    };
+async fn call(server: &Server, tool: Entry, body: Bytes) -> Response {
+    let text = hardpan_iac::text::decode_owned(body.into());
     let arguments = match serde_json::from_str(if text.is_empty() { "{}" } else { &text }) {
         Ok(arguments) => serde_json::Value::Object(arguments),
         Err(reason) => return error(StatusCode::BAD_REQUEST, &format!("the body is not a JSON object: {reason}")),
     };
     drop(text);
-    server.call(entry::<T>(), arguments, Shell::Rest).await.map(Json).into_response()
+    server.call(tool, arguments, Shell::Rest).await.map(Json).into_response()
 }
 
 impl IntoResponse for Failure {

@@ -7,11 +7,16 @@ use rmcp::transport::async_rw::AsyncRwTransport;
 
 use super::mcp::Handler;
 use super::roots::Roots;
-use super::{MAX_REQUEST_BYTES, Options, Server};
+use super::{MAX_REQUEST_BYTES, Options, Server, Upstream};
 
-pub fn serve(options: &Options) -> Result<()> {
+pub fn serve(options: &Options, upstream: Option<Upstream>) -> Result<()> {
     let roots = if options.roots.is_empty() { Roots::Anywhere } else { Roots::under(&options.roots)? };
-    let handler = Handler(Server::new(options, roots));
+    // A proxy stays small: it loads the model only if it comes to search for itself.
+    let _loading = upstream.is_none().then(crate::search::warm_up);
+    let handler = Handler(Server::new(options, roots, upstream));
+    if let Some(daemon) = handler.0.upstream.clone() {
+        std::thread::spawn(move || daemon.noted(daemon.health()));
+    }
     super::block_on(tokio::runtime::Builder::new_current_thread(), async {
         let (input, output) = rmcp::transport::io::stdio_pipes();
         let transport = AsyncRwTransport::new_server(input, output).with_max_line_length(MAX_REQUEST_BYTES);

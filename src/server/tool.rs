@@ -72,6 +72,17 @@ pub enum Failure {
     Internal,
 }
 
+impl Failure {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::BadRequest(_) => "bad_request",
+            Self::Forbidden(_) => "forbidden",
+            Self::Busy => "busy",
+            Self::Internal => "internal",
+        }
+    }
+}
+
 /// A tool with its types erased.
 #[derive(Clone, Copy)]
 pub struct Entry {

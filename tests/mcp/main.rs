@@ -5,6 +5,7 @@
 mod common;
 
 mod clients;
+mod daemon;
 mod http;
 mod offline;
 mod scan;

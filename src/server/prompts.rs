@@ -1,0 +1,46 @@
+//! The plugin's workflows as MCP prompts, for clients that have no skills.
+
+use include_dir::{Dir, include_dir};
+use rmcp::ErrorData;
+use rmcp::model::{GetPromptResult, JsonObject, ListPromptsResult, Prompt, PromptArgument, PromptMessage, Role};
+use serde::Deserialize;
+
+static SKILLS: Dir = include_dir!("$CARGO_MANIFEST_DIR/plugin/skills");
+const ARGUMENT: &str = "request";
+
+#[derive(Deserialize)]
+struct Skill {
+    name: String,
+    description: String,
+    /// A skill without one fires by itself, and is no workflow to start.
+    #[serde(rename = "argument-hint")]
+    hint: String,
+    #[serde(skip)]
+    steps: &'static str,
+}
+
+fn workflows() -> impl Iterator<Item = Skill> {
+    SKILLS.dirs().filter_map(|folder| {
+        let (front, steps) =
+            hardpan_index::page::split(folder.get_file(folder.path().join("SKILL.md"))?.contents_utf8()?)?;
+        Some(Skill { steps, ..serde_saphyr::from_str(front).ok()? })
+    })
+}
+
+pub fn list() -> ListPromptsResult {
+    let prompt = |skill: Skill| {
+        let argument =
+            PromptArgument::new(ARGUMENT).with_description(skill.hint.trim_matches(['[', ']'])).with_required(false);
+        Prompt::new(skill.name, Some(skill.description), Some(vec![argument]))
+    };
+    ListPromptsResult::with_all_items(workflows().map(prompt).collect())
+}
+
+pub fn get(name: &str, arguments: Option<&JsonObject>) -> Result<GetPromptResult, ErrorData> {
+    let unknown = || ErrorData::invalid_params("there is no such prompt; prompts/list names them", None);
+    let skill = workflows().find(|skill| skill.name == name).ok_or_else(unknown)?;
+    let request = arguments.and_then(|arguments| arguments.get(ARGUMENT)?.as_str()).filter(|text| !text.is_empty());
+    let request = request.map(|text| format!("\nThe request: {text}\n")).unwrap_or_default();
+    let text = format!("Follow these steps, with the tools of the hardpan server.\n\n{}{request}", skill.steps);
+    Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)]).with_description(skill.description))
+}

@@ -1,5 +1,7 @@
 """Prints rules/data/taggable-types.tsv from cfn-lint's schemas and `tofu providers schema -json` on standard input."""
 
+# mypy: disable-error-code="import-untyped"
+
 import json
 import sys
 from collections.abc import Iterator

@@ -77,6 +77,10 @@ impl Search<'_> {
                 Shape::Text(_) => self.text("", &known_text(value).0, value, usage),
                 _ => {}
             },
+            // YAML reads a password of digits alone as a number.
+            Data::Number(number) if usage == Use::Applied && *number >= 1e5 => {
+                self.text(name, &number.to_string(), value, usage);
+            }
             Data::Null | Data::Bool(_) | Data::Number(_) => {}
         }
     }

@@ -2,7 +2,7 @@
 # Installs the outside programs that tests compare against, once, and puts them on PATH. Source it from the repository's root.
 
 tools=${HARDPAN_CI_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/hardpan-ci}
-debian_packages=(g++ git openssh-client openssh-server python3-venv rpm shellcheck strace util-linux)
+debian_packages=(g++ git haproxy openssh-client openssh-server python3-venv rpm shellcheck strace util-linux)
 provider_version=6.46.0
 conda_packages=(actionlint nodejs=22 opentofu=1.11 "terraform-provider-aws=$provider_version")
 

@@ -2,6 +2,8 @@
 
 # mypy: disable-error-code="import-untyped"
 
+from __future__ import annotations
+
 import json
 import sys
 from collections.abc import Iterator

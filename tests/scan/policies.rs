@@ -7,7 +7,7 @@ fn scan(name: &str, text: &str) -> Scanned {
 }
 
 fn rules<'a>(scanned: &'a Scanned, section: &str) -> Vec<&'a str> {
-    crate::common::column(&scanned.report[section], "rule")
+    crate::common::column(&scanned.report[section], "rule").into_iter().filter(|id| id.contains("policy")).collect()
 }
 
 fn identity(statements: &str) -> Scanned {

@@ -13,7 +13,7 @@ use super::UNREADABLE;
 use super::output::{Format, show};
 use super::scan_input::InputArgs;
 use crate::fix::{self, Entry, Outcome};
-use crate::report::counted;
+use crate::report::{counted, plain};
 use crate::scan::{self, Input};
 
 #[derive(clap::Args)]
@@ -63,7 +63,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         // The diff is written byte for byte, with nothing taken for a colour.
         let diff = if args.write { String::new() } else { outcome.diff.to_string() };
         let printed = std::io::stdout().write_all(diff.as_bytes());
-        let noted = anstream::stderr().write_all(notes(&outcome, args.write, shown_from).as_bytes());
+        let noted = std::io::stderr().write_all(notes(&outcome, args.write, shown_from).as_bytes());
         printed.and(noted).or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
     }
     Ok(ExitCode::from(if outcome.errors.is_empty() { 0 } else { UNREADABLE }))
@@ -82,9 +82,9 @@ fn notes(outcome: &Outcome, written: bool, shown_from: Severity) -> String {
     });
     for error in errors {
         let line = error.line.map(|line| format!(":{line}")).unwrap_or_default();
-        let _ = writeln!(text, "error: {}{line}: {}", error.file, error.message);
+        let _ = writeln!(text, "error: {}{line}: {}", plain(&error.file), plain(&error.message));
     }
-    text.extend(notes.iter().filter(|_| !written).map(|note| format!("{note}\n")));
+    text.extend(notes.iter().filter(|_| !written).map(|note| plain(note) + "\n"));
     let (findings, files) = (counted(applied.len(), "finding"), counted(rewrites.len(), "file"));
     let done = match (applied.is_empty(), written) {
         (true, _) => "Nothing to fix".to_owned(),
@@ -102,8 +102,8 @@ fn section(text: &mut String, title: &str, entries: &[Entry], from: Severity, de
     let _ = writeln!(text, "{title}:");
     for entry in listed {
         let Entry { rule, severity, resource, at, .. } = entry;
-        let _ = writeln!(text, "  {}:{}  {severity}  {rule}  {resource}", at.file, at.line);
-        text.extend(details(entry).iter().map(|line| format!("    {line}\n")));
+        let _ = writeln!(text, "  {}:{}  {severity}  {rule}  {}", plain(&at.file), at.line, plain(resource));
+        text.extend(details(entry).iter().map(|line| format!("    {}\n", plain(line))));
     }
     if !lesser.is_empty() {
         let _ = writeln!(text, "  {} of low or info severity, which --all lists", counted(lesser.len(), "finding"));

@@ -30,6 +30,15 @@ pub fn hunks(before: &str, after: &str, is_secret: impl Fn(usize) -> bool) -> Op
         }
         at = end;
     }
+    // A change that is followed by a secret may be the same change one line up, with that line as its context.
+    let mut floor = 0;
+    for Replacement { old: from, new: to } in &mut changes {
+        while from.start > floor && from.end < old.len() && is_secret(from.end) && old[from.end - 1] == new[to.end - 1]
+        {
+            (*from, *to) = (from.start - 1..from.end - 1, to.start - 1..to.end - 1);
+        }
+        floor = from.end;
+    }
     let are_close = |a: &Replacement, b: &Replacement| {
         b.old.start - a.old.end <= 2 * CONTEXT && !(a.old.end..b.old.start).any(&is_secret)
     };

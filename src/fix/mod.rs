@@ -2,6 +2,7 @@
 
 mod diff;
 mod edit;
+mod groups;
 mod outcome;
 mod propose;
 pub mod prove;
@@ -16,10 +17,11 @@ use anyhow::{Context, Result};
 pub use outcome::{Diff, Entry, Outcome};
 pub use store::{Encoding, Rewrite, write};
 
-use crate::report::counted;
 use crate::scan::{self, Failure};
 use propose::Allowed;
 use rounds::Fixer;
+use store::Store;
+use survey::Survey;
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -34,18 +36,45 @@ pub struct Request {
 
 /// Works out the fixes and changes no file. Input that cannot be read is in the outcome's `errors`.
 pub fn run(request: &Request) -> Result<Outcome> {
-    let mut fixer = Fixer::new(&request.scan, None)?;
-    let first = fixer.state.survey.clone();
+    let whole = Survey::take(&request.scan, None)?;
     let id = |name: &String| {
-        first
-            .rules
-            .find(name)
-            .map(|loaded| loaded.rule.id.clone())
-            .with_context(|| format!("no rule has the ID or alias `{name}`; `hardpan rules list` shows them"))
+        let unknown = || format!("no rule has the ID or alias `{name}`; `hardpan rules list` shows them");
+        Ok(whole.rules.find(name).with_context(unknown)?.rule.id.clone())
     };
     let rules = request.rules.iter().map(id).collect::<Result<Vec<_>>>()?;
     let allowed = Allowed { rules: &rules, risky: request.allow_unsafe, hidden: false };
 
+    let (mut outcome, mut hunks) = (Outcome::default(), outcome::Hunks::new());
+    for group in groups::independent(&whole, &Store::new(&whole, &request.scan), &request.scan) {
+        let findings = group.iter().flat_map(|root| &whole.parts[root.as_path()].open);
+        let findings: Vec<_> = findings.filter(|(key, _)| allowed.wants(key)).map(|(_, finding)| finding).collect();
+        if findings.iter().any(|finding| finding.about.fixable) {
+            let scan = scan::Request { only: Some(group), ..request.scan.clone() };
+            hunks.extend(fix_group(&scan, allowed, request.lines_after, &mut outcome)?);
+        } else {
+            outcome.advice.extend(findings.into_iter().map(|finding| Entry::advice(finding, None)));
+        }
+    }
+    [&mut outcome.applied, &mut outcome.needs_unsafe, &mut outcome.advice].into_iter().for_each(Entry::sort);
+    let failure = |error: &hardpan_iac::ReadError| Failure {
+        file: whole.workspace.name_of(&error.path),
+        line: error.line,
+        message: error.message.clone(),
+    };
+    outcome.errors = whole.errors.iter().map(failure).collect();
+    outcome.show(&whole.workspace, hunks);
+    Ok(outcome)
+}
+
+/// Adds one group's entries and rewrites to `outcome`.
+fn fix_group(
+    scan: &scan::Request,
+    allowed: Allowed,
+    lines_after: bool,
+    outcome: &mut Outcome,
+) -> Result<outcome::Hunks> {
+    let mut fixer = Fixer::new(scan, None)?;
+    let first = fixer.state.survey.clone();
     // The fixes that a diff can show come first, so that the diff is right without the others.
     fixer.run(allowed)?;
     let shown = fixer.state.clone();
@@ -54,51 +83,26 @@ pub fn run(request: &Request) -> Result<Outcome> {
     }
     let made = fixer.state.clone();
     // Unsafe fixes are tried too, so that none is offered that would then be dropped.
-    if !request.allow_unsafe {
+    if !allowed.risky {
         fixer.run(Allowed { risky: true, hidden: true, ..allowed })?;
     }
 
-    let applied =
-        made.cleared.iter().filter(|(key, _)| allowed.wants(key)).map(|(key, (finding, consequence))| Entry {
-            consequence: consequence.clone(),
-            reason: (!shown.cleared.contains_key(key))
-                .then(|| "it is left out of the diff, which would show a secret".into()),
-            ..Entry::new(first.finding(key).unwrap_or(finding))
-        });
-    let applied = Entry::sorted(applied);
-    let (mut needs_unsafe, mut advice) = (Vec::new(), Vec::new());
+    for (key, (finding, consequence)) in made.cleared.iter().filter(|(key, _)| allowed.wants(key)) {
+        let is_hidden = !shown.cleared.contains_key(key);
+        let reason = is_hidden.then(|| "it is left out of the diff, which would show a secret".to_owned());
+        let entry = Entry::new(first.finding(key).unwrap_or(finding));
+        outcome.applied.push(Entry { consequence: consequence.clone(), reason, ..entry });
+    }
     for (key, finding) in made.survey.open().filter(|(key, _)| allowed.wants(key)) {
-        let entry = Entry::new(first.finding(key).filter(|_| !request.lines_after).unwrap_or(finding));
+        let finding = first.finding(key).filter(|_| !lines_after).unwrap_or(finding);
         match fixer.state.cleared.get(key) {
             Some((_, consequence)) => {
-                let consequence =
-                    consequence.clone().or_else(|| Some("It follows another finding's unsafe fix.".into()));
-                needs_unsafe.push(Entry { consequence, ..entry });
+                let consequence = consequence.clone().or_else(|| Some(rounds::BY_ANOTHER.to_owned()));
+                outcome.needs_unsafe.push(Entry { consequence, ..Entry::new(finding) });
             }
-            None => {
-                let (reason, remedy) = (fixer.refusals.get(key).cloned(), Some(finding.about.remedy.clone()));
-                advice.push(Entry { reason, remedy, ..entry });
-            }
+            None => outcome.advice.push(Entry::advice(finding, fixer.refusals.get(key).cloned())),
         }
     }
-    let failure = |error: &hardpan_iac::ReadError| Failure {
-        file: first.workspace.name_of(&error.path),
-        line: error.line,
-        message: error.message.clone(),
-    };
-    let mut outcome = Outcome {
-        applied,
-        needs_unsafe: Entry::sorted(needs_unsafe.into_iter()),
-        advice: Entry::sorted(advice.into_iter()),
-        errors: first.errors.iter().map(failure).collect(),
-        rewrites: fixer.store.rewrites(&made.texts),
-        ..Outcome::default()
-    };
-    outcome.show(&first, &fixer.store, &shown.texts);
-    let hidden = outcome.applied.iter().filter(|entry| entry.reason.is_some()).count();
-    if hidden > 0 {
-        let hidden = counted(hidden, "finding");
-        outcome.notes.push(format!("The diff leaves out the fix of {hidden}, to keep a secret out of it. `hardpan fix --write` applies every fix."));
-    }
-    Ok(outcome)
+    outcome.rewrites.extend(fixer.store.rewrites(&made.texts));
+    Ok(outcome::hunks(&first, &fixer.store, &shown.texts))
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use hardpan_iac::relative;
 use hardpan_rules::Severity;
@@ -11,9 +11,10 @@ use serde::{Serialize, Serializer};
 
 use super::diff;
 use super::secrecy::Secrecy;
-use super::store::{Encoding, Rewrite, Store, Texts};
+use super::store::{Encoding, Rewrite, Store, Texts, resolved};
 use super::survey::Survey;
-use crate::scan::{Failure, Finding, Location};
+use crate::report::counted;
+use crate::scan::{Failure, Finding, Location, Workspace};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Outcome {
@@ -55,13 +56,15 @@ impl Entry {
         Self { rule, severity: finding.severity, resource, at, consequence: None, reason: None, remedy: None }
     }
 
+    pub(super) fn advice(finding: &Finding, reason: Option<String>) -> Self {
+        Self { reason, remedy: Some(finding.about.remedy.clone()), ..Self::new(finding) }
+    }
+
     /// Worst first, and once each.
-    pub(super) fn sorted(entries: impl Iterator<Item = Self>) -> Vec<Self> {
-        let mut entries: Vec<_> = entries.collect();
+    pub(super) fn sort(entries: &mut Vec<Self>) {
         entries
             .sort_by_cached_key(|one| (Reverse(one.severity), one.at.clone(), one.rule.clone(), one.resource.clone()));
         entries.dedup();
-        entries
     }
 }
 
@@ -79,40 +82,54 @@ fn as_text<S: Serializer>(diff: &Diff, serializer: S) -> Result<S::Ok, S::Error>
     serializer.collect_str(diff)
 }
 
+/// Each edited file's hunks, or why they cannot be shown.
+pub(super) type Hunks = BTreeMap<PathBuf, Result<Vec<String>, &'static str>>;
+
+/// The way from the code that `first` scanned to `texts`.
+pub(super) fn hunks(first: &Survey, store: &Store, texts: &Texts) -> Hunks {
+    let secrecy = Secrecy::new(first);
+    let mut readings = BTreeMap::<_, Vec<_>>::new();
+    first.files.iter().for_each(|file| readings.entry(store.real(&file.path)).or_default().push(file));
+    let of_file = |Rewrite { path, before, after, encoding }: &Rewrite| {
+        let files = readings.get(path.as_path()).map(Vec::as_slice).unwrap_or_default();
+        let is_secret = |line: usize| files.iter().any(|file| secrecy.is_secret(file, line + 1));
+        let mark = match encoding {
+            Encoding::Utf8 => "",
+            Encoding::Utf8WithMark => "\u{feff}",
+            Encoding::Utf16LittleEndian | Encoding::Utf16BigEndian => {
+                return Err("is UTF-16, which a diff cannot patch");
+            }
+        };
+        diff::hunks(&format!("{mark}{before}"), &format!("{mark}{after}"), is_secret)
+            .ok_or("is left out of the diff, which would show a secret")
+    };
+    store.rewrites(texts).iter().map(|rewrite| (rewrite.path.clone(), of_file(rewrite))).collect()
+}
+
 impl Outcome {
-    /// Sets the diff, from the code that `first` scanned to `texts`.
-    pub(super) fn show(&mut self, first: &Survey, store: &Store, texts: &Texts) {
-        let (secrecy, rewrites) = (Secrecy::new(first), store.rewrites(texts));
-        let mut readings = BTreeMap::<_, Vec<_>>::new();
-        first.files.iter().for_each(|file| readings.entry(store.real(&file.path)).or_default().push(file));
-        let resolved =
-            |path: &Path| path.canonicalize().ok().filter(|_| !first.workspace.is_inline).unwrap_or(path.into());
-        let holds_all = |folder: &&Path| rewrites.iter().all(|one| one.path.starts_with(folder) && one.path != *folder);
+    /// Sets the diff and its notes.
+    pub(super) fn show(&mut self, workspace: &Workspace, hunks: Hunks) {
         // `git apply` refuses a path that climbs out of the working directory.
-        let here = resolved(&first.workspace.base);
-        let target = first.workspace.targets.first().map_or_else(|| here.clone(), |target| resolved(target));
+        let holds_all = |folder: &&Path| hunks.keys().all(|path| path.starts_with(folder) && path != folder);
+        let here = resolved(workspace, &workspace.base);
+        let target = resolved(workspace, workspace.targets.first().unwrap_or(&here));
         let base = std::iter::once(here.as_path()).chain(target.ancestors()).find(holds_all).unwrap_or(&here);
         if base != here {
             self.notes.push(format!("The diff's paths start from {}; apply it there.", base.display()));
         }
-        for Rewrite { path, before, after, encoding } in &rewrites {
-            let name = relative(path, base);
-            let files = readings.get(path.as_path()).map(Vec::as_slice).unwrap_or_default();
-            let is_secret = |line: usize| files.iter().any(|file| secrecy.is_secret(file, line + 1));
-            let mark = match encoding {
-                Encoding::Utf8 => "",
-                Encoding::Utf8WithMark => "\u{feff}",
-                Encoding::Utf16LittleEndian | Encoding::Utf16BigEndian => {
-                    self.notes.push(format!(
-                        "{name} is UTF-16, which a diff cannot patch. Only `hardpan fix --write` applies its fixes."
-                    ));
-                    continue;
-                }
-            };
-            match diff::hunks(&format!("{mark}{before}"), &format!("{mark}{after}"), is_secret) {
-                Some(hunks) => self.diff.0.push((diff::header(&name), hunks)),
-                None => self.notes.push(format!("{name} is left out of the diff, which would show a secret. `hardpan fix --write` applies its fixes.")),
+        for (path, hunks) in hunks {
+            let name = relative(&path, base);
+            match hunks {
+                Ok(hunks) => self.diff.0.push((diff::header(&name), hunks)),
+                Err(why) => self.notes.push(format!("{name} {why}. Only `hardpan fix --write` applies its fixes.")),
             }
+        }
+        let hidden = self.applied.iter().filter(|entry| entry.reason.is_some()).count();
+        if hidden > 0 {
+            self.notes.push(format!(
+                "The diff leaves out the fix of {}, to keep a secret out of it. `hardpan fix --write` applies every fix.",
+                counted(hidden, "finding")
+            ));
         }
     }
 }

@@ -17,6 +17,8 @@ use crate::scan::{self, Finding, Loaded};
 /// Each round clears a finding of a block, so this is far more than any real block needs.
 const MOST_ROUNDS: usize = 400;
 
+pub const BY_ANOTHER: &str = "The unsafe fix of another finding clears it.";
+
 /// The code after some fixes.
 #[derive(Clone)]
 pub struct State {
@@ -143,7 +145,7 @@ impl<'a> Fixer<'a> {
         // One edit may clear the findings of several rules, also on a neighbour.
         let is_any_risky = attempts.iter().any(|attempt| attempt.consequence.is_some());
         for (key, finding) in earlier.open().filter(|(key, finding)| survey.has_cleared(key, finding)) {
-            let by_another = || is_any_risky.then(|| "The unsafe fix of another finding clears it.".to_owned());
+            let by_another = || is_any_risky.then(|| BY_ANOTHER.to_owned());
             let consequence = owners.get(&key.id).map_or_else(by_another, |attempt| attempt.consequence.clone());
             cleared.insert(key.clone(), (finding.clone(), consequence));
         }

@@ -2,7 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use hardpan_iac::{File, Pos};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,7 +14,7 @@ pub struct Secrecy<'a> {
     survey: &'a Survey,
     redactors: Vec<(&'a Part, OnceCell<Redactor>)>,
     /// The configurations that read each template, or the files of each folder.
-    readers: FxHashMap<std::path::PathBuf, FxHashSet<usize>>,
+    readers: FxHashMap<PathBuf, FxHashSet<usize>>,
     known: RefCell<FxHashMap<(Pos, usize), bool>>,
 }
 
@@ -22,12 +22,8 @@ impl<'a> Secrecy<'a> {
     pub fn new(survey: &'a Survey) -> Self {
         let mut readers = FxHashMap::<_, FxHashSet<_>>::default();
         for (at, part) in survey.parts.values().enumerate() {
-            readers.entry(part.root.to_path_buf()).or_default().insert(at);
-            let called =
-                part.configuration.resources.iter().filter(|resource| !resource.calls.is_empty() || part.is_plan);
-            let starts: FxHashSet<_> = called.map(|resource| resource.span.start).collect();
-            for place in starts.into_iter().filter_map(|start| survey.workspace.sources.locate(start)) {
-                readers.entry(place.file.path.with_file_name("")).or_default().insert(at);
+            for place in part.places(&survey.workspace) {
+                readers.entry(place).or_default().insert(at);
             }
         }
         let redactors = survey.parts.values().map(|part| (part, OnceCell::new())).collect();

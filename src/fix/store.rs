@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::edit::Refusal;
 use super::survey::Survey;
-use crate::scan::{self, Variable};
+use crate::scan::{self, Variable, Workspace};
 
 /// Edited texts, by path with links resolved.
 pub type Texts = BTreeMap<PathBuf, String>;
@@ -57,15 +57,12 @@ pub struct Rewrite {
     pub encoding: Encoding,
 }
 
-/// Writes each file whole. If any has changed since it was read, or is read-only, none is written.
+/// Writes each file whole. If any has changed since it was read, none is written.
 pub fn write(rewrites: &[Rewrite]) -> Result<()> {
     for Rewrite { path, before, encoding, .. } in rewrites {
         let cannot_read = || format!("nothing was written: cannot read {}", path.display());
         if std::fs::read(path).with_context(cannot_read)? != encoding.encode(before) {
             bail!("nothing was written: {} changed while it was being fixed; run the command again", path.display());
-        }
-        if path.metadata().with_context(cannot_read)?.permissions().readonly() {
-            bail!("nothing was written: {} is read-only", path.display());
         }
     }
     for (done, Rewrite { path, after, encoding, .. }) in rewrites.iter().enumerate() {
@@ -79,6 +76,11 @@ pub fn write(rewrites: &[Rewrite]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A path with its links resolved, if it is on disk.
+pub fn resolved(workspace: &Workspace, path: &Path) -> PathBuf {
+    if workspace.is_inline { path.to_owned() } else { path.canonicalize().unwrap_or_else(|_| path.to_owned()) }
 }
 
 pub struct Store {
@@ -99,8 +101,7 @@ struct Original {
 impl Store {
     pub fn new(survey: &Survey, request: &scan::Request) -> Self {
         let workspace = &survey.workspace;
-        let resolve =
-            |path: &Path| path.canonicalize().ok().filter(|_| !workspace.is_inline).unwrap_or(path.to_owned());
+        let resolve = |path: &Path| resolved(workspace, path);
         // Naming one file of a module evaluates, and so may edit, its whole folder.
         let reach =
             |target: &'_ PathBuf| match terraform::is_source_file(target) || terraform::is_variables_file(target) {

@@ -1,7 +1,7 @@
 //! One scan, kept whole, with names for resources and findings that last from one scan to the next.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -102,6 +102,15 @@ impl Part {
         }
         let (root, (open, unsettled)) = (configuration.root.as_path().into(), Default::default());
         Self { root, configuration, is_plan, open, unsettled, by_address }
+    }
+
+    /// Its template, or the folders of the modules that it is made of.
+    pub fn places(&self, workspace: &Workspace) -> FxHashSet<PathBuf> {
+        let resources = self.configuration.resources.iter();
+        let called = resources.filter(|resource| !resource.calls.is_empty() || self.is_plan);
+        let starts: FxHashSet<_> = called.map(|resource| resource.span.start).collect();
+        let files = starts.into_iter().filter_map(|start| workspace.sources.locate(start));
+        files.map(|place| place.file.path.with_file_name("")).chain([self.root.to_path_buf()]).collect()
     }
 
     pub fn id_of(&self, resource: &Resource) -> Id {

@@ -86,6 +86,10 @@ impl Scanner<'_> {
     fn discover(&self) -> Found {
         let tree = &self.workspace.tree;
         let mut found = Found { errors: self.workspace.missing.clone(), ..Found::default() };
+        if let Some(roots) = &self.request.only {
+            let (folders, files): (BTreeSet<_>, _) = roots.iter().cloned().partition(|root| tree.is_dir(root));
+            return Found { folders, documents: files.into_iter().map(|file| (file, true)).collect(), ..found };
+        }
         for target in &self.workspace.targets {
             let is_named = !tree.is_dir(target);
             let (files, faults) = if is_named { (vec![target.clone()], Vec::new()) } else { tree.walk(target, true) };

@@ -1,6 +1,6 @@
 //! What to scan, and how.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 #[derive(Clone, Debug)]
@@ -47,6 +47,8 @@ pub struct Request {
     pub base: Option<PathBuf>,
     /// Texts to read in place of files on disk, by absolute path, for trying an edit before it is made.
     pub overlay: BTreeMap<PathBuf, String>,
+    /// Reads just these root modules and templates, which an earlier scan of the same input found.
+    pub only: Option<BTreeSet<PathBuf>>,
     /// Terraform variables from the environment, which every other source overrides.
     pub environment: Vec<(String, String)>,
     /// Terraform variables, later ones winning.

@@ -69,7 +69,7 @@ pub struct Settings {
     pub folder: PathBuf,
     pub fail_on: Option<Gate>,
     pub(super) rule_folders: Vec<PathBuf>,
-    pub(super) var_files: Vec<PathBuf>,
+    pub var_files: Vec<PathBuf>,
     pub(super) severities: BTreeMap<String, Severity>,
     pub(super) ignores: Vec<Ignore>,
     baseline: Option<PathBuf>,

@@ -42,6 +42,12 @@ fn a_value_with_another_use_is_left_alone() {
 }
 
 #[test]
+fn an_invalid_expression_elsewhere_is_no_change() {
+    let code = module() + "resource \"x_other\" \"b\" {\n  list = [\"a${{}.missing}\"]\n}\n";
+    assert_fixes(ON, "main.tf", &[(&code, code.replace("false", "true"))]);
+}
+
+#[test]
 fn an_expression_is_never_overwritten() {
     for expression in ["!true", "1 > 2 ? true : false", "lookup({}, \"on\", false)", "try({}.on, false)"] {
         let code = db(&format!("\n  on = {expression}\n"));

@@ -93,6 +93,9 @@ fn an_anchor_is_edited_only_if_nothing_else_changes() {
             Case::new(ON, &[("t.yaml", &shared("X::Y::Other"))]).refusal(&[]).contains("would also change `on` of B")
         );
     }
+    let merged =
+        yaml("    Properties: &shared\n      Id: 1\n  B:\n    Type: X::Y::Db\n    Properties:\n      <<: *shared\n");
+    assert_eq!(Case::new(ON, &[("t.yaml", &merged)]).fixed(&[])[0].matches("\"on\": true").count(), 2);
     let scalar = yaml("    Properties:\n      \"on\": &flag false\n");
     assert_fixes(ON, "t.yaml", &[(&scalar, scalar.replace("false", "true"))]);
 }

@@ -51,7 +51,12 @@ impl Writer<'_, '_> {
         let entries: Vec<_> = map.entries().iter().filter(|entry| !entry.merged).collect();
         let kept: Vec<_> = entries.iter().copied().filter(|entry| !removed.contains(&entry.key.as_str())).collect();
         if kept.is_empty() && entries.len() < map.entries().len() {
-            return Err("its map is made of a YAML merge".into());
+            let is_plain = removed.is_empty() && self.parsed.text()[map.range.start..].starts_with("<<");
+            return if is_plain {
+                self.add_before(map.range.start, &added)
+            } else {
+                Err("its map is made of a YAML merge".into())
+            };
         }
         if kept.is_empty() {
             return self.replace(map, &Value::object(added));
@@ -172,20 +177,26 @@ impl Writer<'_, '_> {
     }
 
     fn add_to_block(&mut self, kept: &[&Entry], added: &[(&str, Value)]) -> Edited {
-        let text = self.parsed.text();
-        let lines: Vec<_> =
-            added.iter().flat_map(|(key, value)| render::yaml_entry(key, value, &self.parsed.unit)).collect();
-        let margin = " ".repeat(column(text, kept[0].key_range.start));
+        let (text, first) = (self.parsed.text(), kept[0].key_range.start);
         // What follows a `|` or `>` scalar can change the line ends that it keeps.
         let ends = kept.iter().rev().filter(|entry| !ends_in_block_scalar(&entry.value));
         let mut ends = ends.map(|entry| line_end(text, self.extent(entry).end));
         match ends.clone().find(|at| self.editor.is_quiet(self.parsed, *at)).or_else(|| ends.next()) {
-            Some(at) => self.splice(at..at, &following(&lines, &margin)),
-            None => {
-                let at = kept[0].key_range.start;
-                self.splice(at..at, &lines.iter().map(|line| format!("{line}\n{margin}")).collect::<String>())
-            }
+            Some(at) => self.splice(at..at, &following(&self.block_lines(added), &" ".repeat(column(text, first)))),
+            None => self.add_before(first, added),
         }
+    }
+
+    fn add_before(&mut self, key: usize, added: &[(&str, Value)]) -> Edited {
+        let margin = " ".repeat(column(self.parsed.text(), key));
+        self.splice(
+            key..key,
+            &self.block_lines(added).iter().map(|line| format!("{line}\n{margin}")).collect::<String>(),
+        )
+    }
+
+    fn block_lines(&self, entries: &[(&str, Value)]) -> Vec<String> {
+        entries.iter().flat_map(|(key, value)| render::yaml_entry(key, value, &self.parsed.unit)).collect()
     }
 
     fn add_to_flow(&mut self, kept: &[&Entry], added: &[(&str, Value)]) -> Edited {

@@ -4,7 +4,7 @@
 tools=${HARDPAN_CI_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/hardpan-ci}
 debian_packages=(g++ git haproxy openssh-client openssh-server python3-venv rpm shellcheck strace util-linux)
 provider_version=6.46.0
-conda_packages=(actionlint nodejs=22 opentofu=1.11 "terraform-provider-aws=$provider_version")
+conda_packages=(actionlint cargo-deny nodejs=22 opentofu=1.11 "terraform-provider-aws=$provider_version")
 
 as_root() {
   if [[ $(id -u) == 0 ]]; then "$@"; else sudo "$@"; fi
@@ -25,7 +25,7 @@ if [[ $(cat "$tools/installed" 2>/dev/null) != "$wanted" ]]; then
   micromamba create -qy -p "$tools/conda" -c conda-forge "${conda_packages[@]}"
   python3 -m venv "$tools/python"
   "$tools/python/bin/pip" install -q --no-compile -r .ci/requirements.txt
-  ln -s "$tools"/conda/bin/{actionlint,node,npm,npx} "$tools/bin/"
+  ln -s "$tools"/conda/bin/{actionlint,cargo-deny,node,npm,npx} "$tools/bin/"
 
   provider=hashicorp/aws/$provider_version
   mkdir -p "$tools/mirror/registry.opentofu.org/$provider"

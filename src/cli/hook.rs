@@ -1,10 +1,52 @@
-//! `hardpan hook`.
+//! `hardpan hook`. Clients read exit status 2 as "block", so nothing here, not even bad usage, ends with it.
 
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::Result;
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("`hardpan hook` is not built yet")
+use super::output;
+use crate::guard::Audit;
+use crate::hook::{Client, Hook};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// `claude` or `codex`; by default it is told from the input
+    #[arg(long, num_args = 0..=1)]
+    client: Option<String>,
+    /// The policy file [env: HARDPAN_POLICY]
+    #[arg(long, value_name = "FILE", num_args = 0..=1)]
+    policy: Option<String>,
+    /// The audit log, or `off` [env: HARDPAN_AUDIT]
+    #[arg(long, value_name = "FILE", num_args = 0..=1)]
+    audit: Option<String>,
+    #[arg(hide = true, allow_hyphen_values = true)]
+    unknown: Vec<String>,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    Ok(answer(args).map_or_else(
+        |error| {
+            let _ = writeln!(io::stderr(), "hardpan: {error:#}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    ))
+}
+
+fn answer(Args { client, policy, audit, unknown }: Args) -> Result<()> {
+    if let Some(argument) = unknown.first() {
+        writeln!(io::stderr(), "hardpan: `{argument}` is no option of the hook; it and what follows are ignored")?;
+    }
+    // A client that is not known may not be able to ask.
+    let client = client.map(|name| if name.starts_with("claude") { Client::ClaudeCode } else { Client::Codex });
+    let named = |file: Option<String>| file.filter(|file| !file.is_empty()).map(PathBuf::from);
+    let hook = Hook { policy: named(policy), audit: Audit::new("hook", named(audit).as_deref()), client };
+    let mut input = Vec::new();
+    io::stdin().read_to_end(&mut input)?;
+    if let Some(answer) = hook.answer(&hardpan_iac::text::decode_owned(input))? {
+        output::print(&format!("{answer}\n"))?;
+    }
+    Ok(())
 }

@@ -45,12 +45,21 @@ const GROUPS: &str = "state workspace env backend";
 const SUBCOMMANDS: &str =
     "list show pull push mv move rm remove replace-provider identities new select delete migrate bootstrap";
 
-fn listed(list: &str, word: &str) -> bool {
+/// Whether a list of words, with spaces between them, has this one.
+pub(crate) fn listed(list: &str, word: &str) -> bool {
     list.split(' ').any(|entry| entry == word)
 }
 
 fn is_verb(word: &str) -> bool {
     [READING, CHANGING, DESTROYING, GROUPS].iter().any(|list| listed(list, word))
+}
+
+/// Whether a [`Command::verb`] can be this.
+pub(super) fn is_command(text: &str) -> bool {
+    match text.split_once(' ') {
+        Some((group, subcommand)) => listed(GROUPS, group) && listed(SUBCOMMANDS, subcommand),
+        None => is_verb(text) && !listed(GROUPS, text),
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -153,6 +162,7 @@ impl Command {
         self.recursive |= first.ends_with("-all") || listed("spin-up tear-down", &first);
         let second = listed(GROUPS, &first).then(|| self.take_word(|word| listed(SUBCOMMANDS, word))).flatten();
         let first = if first == "env" { "workspace".to_owned() } else { first };
+        let second = second.map(|word| word.replace("remove", "rm").replace("move", "mv"));
         self.verb = second.map_or_else(|| first.clone(), |second| format!("{first} {second}"));
     }
 
@@ -182,13 +192,11 @@ impl Command {
             }
             "taint" => destroys("the next apply destroys the resource"),
             "force-unlock" => destroys("a second writer can corrupt the state"),
-            "state rm" | "state remove" => destroys("it drops resources from the state"),
+            "state rm" => destroys("it drops resources from the state"),
             "state push" => destroys("it overwrites the state"),
             "workspace delete" | "backend delete" => destroys("it deletes a state"),
             "init" if self.is_on("force-copy") || self.is_on("migrate-state") => (Action::Apply, None),
-            "state mv" | "state move" | "state replace-provider" | "backend migrate" | "backend bootstrap" => {
-                (Action::Apply, None)
-            }
+            "state mv" | "state replace-provider" | "backend migrate" | "backend bootstrap" => (Action::Apply, None),
             verb if listed(DESTROYING, verb) => (Action::Destroy, None),
             verb if listed(CHANGING, verb) => (Action::Apply, None),
             _ => (Action::Read, None),

@@ -8,7 +8,7 @@ pub const UNKNOWN: char = char::REPLACEMENT_CHARACTER;
 
 pub type Variables = BTreeMap<String, String>;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Invocation {
     pub program: String,
     pub arguments: Vec<String>,

@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 pub use audit::Audit;
+pub(crate) use command::listed;
 pub use command::{Command, Program, program_name};
 pub use context::{Context, Environment, Signal};
 pub use invocation::{Invocation, UNKNOWN, Variables};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -107,6 +107,10 @@ impl Document {
         let mut words = document.markers.production.iter().chain(&document.markers.non_production).flatten();
         let is_word = |word: &String| !word.is_empty() && word.chars().all(char::is_alphanumeric);
         ensure!(words.all(is_word), "a marker is one word of letters and digits");
+        let mut commands = document.rules.iter().flatten().flat_map(|rule| &rule.command);
+        if let Some(command) = commands.find(|command| !super::command::is_command(command)) {
+            bail!("`{command}` is not a subcommand, such as `import` or `state rm`");
+        }
         Ok(document)
     }
 
@@ -136,25 +140,40 @@ impl Policy {
         files.iter().map(read).collect::<Result<_>>().map(Self)
     }
 
-    /// The strictest of each file's first match, so that a checked-out project cannot loosen the user's rules.
+    /// Each file decides alone, and the strictest wins, so that a checked-out project cannot loosen the user's policy.
     pub fn matching(&self, action: Action, environment: Environment, verb: Option<&str>) -> Match {
-        let matches = self.0.iter().filter_map(|(name, document)| document.matching(name, action, environment, verb));
-        matches
-            .max_by_key(|matched| matched.verdict)
-            .or_else(|| DEFAULT.matching("the default policy", action, environment, verb))
-            .expect("the default policy's last rule matches everything")
+        let usual = || {
+            let matched = DEFAULT.matching("the default policy", action, environment, verb);
+            matched.expect("the default policy's last rule matches everything")
+        };
+        let of_file = |(name, document): &(String, Document)| {
+            document.matching(name, action, environment, verb).unwrap_or_else(usual)
+        };
+        self.0.iter().map(of_file).max_by_key(|matched| matched.verdict).unwrap_or_else(usual)
     }
 
+    /// A word marks production if any file says so, and something else only if all do.
     pub fn markers(&self) -> Markers {
-        let words = |list: fn(&MarkerLists) -> &Option<Vec<String>>| {
-            let mut lists: Vec<_> =
-                self.0.iter().filter_map(|(_, document)| list(&document.markers).as_ref()).collect();
-            if lists.is_empty() {
-                lists.extend(list(&DEFAULT.markers));
+        let of_document = |document: &Document| {
+            let words = |list: fn(&MarkerLists) -> &Option<Vec<String>>| {
+                let words = list(&document.markers).as_ref().or(list(&DEFAULT.markers).as_ref());
+                words.into_iter().flatten().map(|word| word.to_lowercase()).collect()
+            };
+            Markers {
+                production: words(|lists| &lists.production),
+                non_production: words(|lists| &lists.non_production),
             }
-            lists.into_iter().flatten().map(|word| word.to_lowercase()).collect()
         };
-        Markers { production: words(|lists| &lists.production), non_production: words(|lists| &lists.non_production) }
+        let stricter = |mut all: Markers, more: Markers| {
+            all.production.extend(more.production);
+            all.non_production.retain(|word| more.non_production.contains(word));
+            all
+        };
+        self.0
+            .iter()
+            .map(|(_, document)| of_document(document))
+            .reduce(stricter)
+            .unwrap_or_else(|| of_document(&DEFAULT))
     }
 }
 

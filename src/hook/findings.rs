@@ -1,0 +1,74 @@
+//! The findings that edits add, as text for the agent that made them.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::Result;
+use hardpan_iac::{cloudformation, terraform};
+use hardpan_rules::Severity;
+
+use super::MOST_CHARACTERS;
+use super::edits::Edit;
+use crate::scan::{self, Failure, Finding, Input, Request};
+
+/// Kept for the first and last lines.
+const FRAME: usize = 400;
+
+pub(super) fn added_by(edits: &[Edit], directory: &Path) -> Result<Option<String>> {
+    let is_terraform = |edit: &Edit| terraform::is_source_file(&edit.path) || terraform::is_variables_file(&edit.path);
+    let is_template = |edit: &Edit| {
+        let extension = edit.path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        matches!(&*extension, "yaml" | "yml" | "json" | "template" | "cfn") && cloudformation::is_template(&edit.after)
+    };
+    let scanned = edits.iter().filter(|edit| edit.before != edit.after && (is_terraform(edit) || is_template(edit)));
+    let targets: Vec<_> = scanned.map(|edit| edit.path.clone()).collect();
+    if targets.is_empty() {
+        return Ok(None);
+    }
+    let scan = |text: fn(&Edit) -> &String| {
+        scan::run(&Request {
+            input: Input::Paths(targets.clone()),
+            base: Some(directory.to_owned()),
+            overlay: edits.iter().map(|edit| (edit.path.clone(), text(edit).clone())).collect(),
+            ..Request::default()
+        })
+    };
+    let mut after = scan(|edit| &edit.after)?;
+    after.findings.retain(|finding| finding.severity >= Severity::Medium);
+    after.errors.retain(|error| error.line.is_some());
+    if after.findings.is_empty() && after.errors.is_empty() {
+        return Ok(None);
+    }
+    let before = scan(|edit| &edit.before)?;
+    let key = |finding: &Finding| (finding.about.rule.clone(), finding.root.clone(), finding.address.clone());
+    let known: BTreeSet<_> = before.findings.iter().map(key).collect();
+    let is_new =
+        |error: &&Failure| !before.errors.iter().any(|old| old.file == error.file && old.message == error.message);
+    let errors = after
+        .errors
+        .iter()
+        .filter(is_new)
+        .map(|error| format!("- not scanned: {}: {}\n", error.place(), error.message));
+    let findings = after.findings.iter().filter(|finding| !known.contains(&key(finding))).map(line);
+    Ok(render(&errors.chain(findings).collect::<Vec<_>>()))
+}
+
+fn line(Finding { severity, about, resource, at, message, .. }: &Finding) -> String {
+    let message = message.trim_end_matches('.');
+    format!("- {severity} {} at {}:{}, {resource}: {message}. {}\n", about.rule, at.file, at.line, about.remedy)
+}
+
+fn render(lines: &[String]) -> Option<String> {
+    let mut used = FRAME;
+    let fits = |line: &&String| {
+        used += line.len();
+        used <= MOST_CHARACTERS
+    };
+    let shown = lines.iter().take_while(fits).count();
+    let more = match lines.len() - shown {
+        0 => String::new(),
+        more => format!("…and {more} more, which `hardpan scan` lists.\n"),
+    };
+    let advice = "`hardpan explain RULE` gives the guidance, and `hardpan fix` a diff.";
+    (!lines.is_empty()).then(|| format!("new with this edit, worst first:\n{}{more}{advice}", lines[..shown].concat()))
+}

@@ -1,0 +1,126 @@
+//! Finds the Terraform commands that a shell line may run, without running any of it.
+//!
+//! The line is followed through every [`World`] that it may lead to: after `cd a || cd b` there are two.
+
+mod builtins;
+mod syntax;
+mod words;
+mod world;
+mod wrappers;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::time::Duration;
+
+use brush_parser::ast::CompoundCommand;
+
+use crate::guard::{Invocation, Plans, Variables};
+use world::World;
+
+const LONGEST_LINE: usize = 1 << 20;
+const MOST_STEPS: usize = 20_000;
+const MOST_WORLDS: usize = 256;
+const DEEPEST: usize = 48;
+/// The parser recurses once for each level of nesting, and a line can be all nesting. Untouched pages cost nothing.
+const STACK_BYTES: usize = 1 << 30;
+/// The parser backtracks, and a client lets the command run if its hook times out.
+const PATIENCE: Duration = Duration::from_secs(2);
+const TOO_INTRICATE: &str = "it is too intricate to follow";
+
+#[derive(Default)]
+pub(super) struct Reading {
+    pub commands: Vec<(Invocation, Plans)>,
+    /// Files that the line redirects output into.
+    pub written: Vec<PathBuf>,
+    /// Why the line may run Terraform in a way that `commands` does not show.
+    pub doubt: Option<&'static str>,
+}
+
+pub(super) fn read(line: &str, directory: &Path) -> Reading {
+    let (sender, receiver) = std::sync::mpsc::channel();
+    if line.len() <= LONGEST_LINE {
+        let (line, directory) = (line.replace("\r\n", "\n"), directory.to_owned());
+        let follow = move || sender.send(Shell::follow(&line, &directory));
+        drop(std::thread::Builder::new().stack_size(STACK_BYTES).spawn(follow));
+    } else {
+        drop(sender);
+    }
+    let given_up = |_| Reading { doubt: mentions_terraform(line).then_some(TOO_INTRICATE), ..Reading::default() };
+    receiver.recv_timeout(PATIENCE).unwrap_or_else(given_up)
+}
+
+fn mentions_terraform(text: &str) -> bool {
+    let text = text.replace(['\'', '"', '\\'], "").to_lowercase();
+    ["terraform", "tofu", "terragrunt"].iter().any(|name| text.contains(name))
+}
+
+#[derive(Default)]
+struct Shell {
+    reading: Reading,
+    inherited: Variables,
+    functions: BTreeMap<String, Rc<CompoundCommand>>,
+    aliases: BTreeMap<String, String>,
+    /// Worlds that left by `break`, `continue` or `return`, for the enclosing loop or function to take up.
+    escaped: Vec<World>,
+    /// Worlds that left by `exit`, for the enclosing subshell to take up.
+    exited: Vec<World>,
+    names_terraform: bool,
+    /// A program or a script that is known only when the line runs.
+    runs_unknown: bool,
+    steps: usize,
+    depth: usize,
+}
+
+impl Shell {
+    fn follow(line: &str, directory: &Path) -> Reading {
+        let inherited = Invocation::new("", Vec::new(), directory).variables;
+        let mut shell = Self { inherited, names_terraform: mentions_terraform(line), ..Self::default() };
+        shell.script(World::new(directory), line);
+        if shell.runs_unknown && shell.reading.commands.is_empty() && line.contains("destroy") {
+            shell.give_up("part of it is put together only when it runs");
+        }
+        shell.reading
+    }
+
+    fn give_up(&mut self, why: &'static str) {
+        if self.names_terraform {
+            self.reading.doubt.get_or_insert(why);
+        }
+    }
+
+    /// Takes one step, one level deeper, if the limits allow.
+    fn nested(&mut self, world: World, step: impl FnOnce(&mut Self, World) -> Vec<World>) -> Vec<World> {
+        self.steps += 1;
+        if self.steps > MOST_STEPS || self.depth > DEEPEST {
+            self.give_up(TOO_INTRICATE);
+            return Vec::new();
+        }
+        self.depth += 1;
+        let worlds = step(self, world);
+        self.depth -= 1;
+        worlds
+    }
+
+    /// Takes a step in each world, and merges the outcomes that are alike.
+    fn each(&mut self, worlds: Vec<World>, mut step: impl FnMut(&mut Self, World) -> Vec<World>) -> Vec<World> {
+        let mut outcomes = Vec::new();
+        for world in worlds {
+            step(self, world).into_iter().for_each(|outcome| outcome.merge_into(&mut outcomes));
+            if outcomes.len() > MOST_WORLDS {
+                self.give_up(TOO_INTRICATE);
+                outcomes.truncate(1);
+            }
+        }
+        outcomes
+    }
+
+    /// Runs `step` in another process, of which only the files, the output and the status outlast it.
+    fn apart(&mut self, parent: World, step: impl FnOnce(&mut Self, World) -> Vec<World>) -> Vec<World> {
+        let outer = (std::mem::take(&mut self.exited), std::mem::take(&mut self.escaped));
+        let mut ends = step(self, parent.clone());
+        ends.extend(std::mem::replace(&mut self.exited, outer.0));
+        ends.extend(std::mem::replace(&mut self.escaped, outer.1));
+        self.each(ends, |_, World { disk, output, status, .. }| vec![World { disk, output, status, ..parent.clone() }])
+    }
+}

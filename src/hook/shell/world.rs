@@ -1,0 +1,123 @@
+//! One state that the shell may be in.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use crate::guard::{UNKNOWN, Variables};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Status {
+    Success,
+    Failure,
+    #[default]
+    Either,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Variable {
+    /// The elements of an array, or one value. `None` once it is unset.
+    pub values: Option<Vec<String>>,
+    pub is_exported: bool,
+}
+
+/// What earlier commands left on disk.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Disk {
+    pub files: BTreeMap<PathBuf, String>,
+    /// The `-backend-config` values of the last `init` in each folder.
+    pub backends: BTreeMap<PathBuf, Vec<String>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct World {
+    pub directory: PathBuf,
+    pub previous_directory: Option<PathBuf>,
+    pub pushed: Vec<PathBuf>,
+    /// Those that the line has changed.
+    pub variables: BTreeMap<String, Variable>,
+    /// The inherited variables are gone, as after `env -i`.
+    pub is_cleared: bool,
+    pub exports_all: bool,
+    /// `set -e`.
+    pub exits_on_failure: bool,
+    pub parameters: Vec<String>,
+    pub disk: Disk,
+    /// Standard input, if it is known.
+    pub input: Option<String>,
+    pub output: String,
+    pub status: Status,
+}
+
+pub(super) fn unknown() -> String {
+    UNKNOWN.to_string()
+}
+
+impl World {
+    pub fn new(directory: &Path) -> Self {
+        Self { directory: hardpan_iac::normalize(directory), ..Self::default() }
+    }
+
+    pub fn with(self, status: Status) -> Self {
+        Self { status, ..self }
+    }
+
+    /// After a command of which nothing is known.
+    pub fn after_anything(mut self) -> Vec<Self> {
+        if !self.output.ends_with(UNKNOWN) {
+            self.output.push(UNKNOWN);
+        }
+        vec![self.with(Status::Either)]
+    }
+
+    pub fn merge_into(mut self, worlds: &mut Vec<Self>) {
+        let status = self.status;
+        for known in worlds.iter_mut() {
+            self.status = known.status;
+            if *known == self {
+                known.status = if known.status == status { status } else { Status::Either };
+                return;
+            }
+        }
+        worlds.push(self.with(status));
+    }
+
+    /// The worlds in which the last command succeeded, and those in which it failed.
+    pub fn fork(worlds: Vec<Self>) -> (Vec<Self>, Vec<Self>) {
+        let unless =
+            |other, status| worlds.iter().filter(move |w| w.status != other).map(move |w| w.clone().with(status));
+        (unless(Status::Failure, Status::Success).collect(), unless(Status::Success, Status::Failure).collect())
+    }
+
+    /// An unknown part survives a later `..`, since it may stand for any number of folders.
+    pub fn path(&self, name: &str) -> PathBuf {
+        let path = self.directory.join(name);
+        if path.to_string_lossy().contains(UNKNOWN) { path } else { hardpan_iac::normalize(&path) }
+    }
+
+    pub fn get(&self, name: &str, inherited: &Variables) -> Option<Vec<String>> {
+        match self.variables.get(name) {
+            Some(variable) => Some(variable.values.clone().unwrap_or_default()),
+            None if name == "PWD" => Some(vec![self.directory.to_string_lossy().into_owned()]),
+            None if name == "OLDPWD" => Some(vec![self.previous_directory.as_ref()?.to_string_lossy().into_owned()]),
+            None => inherited.get(name).map(|value| vec![value.clone()]),
+        }
+    }
+
+    pub fn set(&mut self, name: &str, values: Vec<String>, export: bool, inherited: &Variables) {
+        let was_exported = self.variables.get(name).map_or(inherited.contains_key(name), |old| old.is_exported);
+        let is_exported = export || was_exported || self.exports_all;
+        self.variables.insert(name.to_owned(), Variable { values: Some(values), is_exported });
+    }
+
+    /// The variables that a program gets.
+    pub fn environment(&self, inherited: &Variables) -> Variables {
+        let mut environment = if self.is_cleared { Variables::new() } else { inherited.clone() };
+        for (name, variable) in &self.variables {
+            match variable.values.as_ref().filter(|_| variable.is_exported) {
+                Some(values) => environment.insert(name.clone(), values.join(" ")),
+                None => environment.remove(name),
+            };
+        }
+        environment
+    }
+}

@@ -1,0 +1,325 @@
+//! Programs: Terraform itself, and those that run another.
+
+use super::world::{Status, Variable, World, unknown};
+use super::{Shell, mentions_terraform};
+use crate::guard::{Action, Command, Invocation, Plans, Program, UNKNOWN, listed, program_name};
+
+/// A program, its options that take a value, and how many operands come before the command.
+const PREFIXES: [(&str, &str, usize); 20] = [
+    ("env", "-u --unset -C --chdir -S --split-string -P", 0),
+    ("sudo", "-u --user -g --group -h --host -p --prompt -C -D --chdir -R -r -t -T -U", 0),
+    ("doas", "-u -C", 0),
+    ("time", "-f --format -o --output", 0),
+    ("nohup", "", 0),
+    ("exec", "-a", 0),
+    ("nice", "-n --adjustment", 0),
+    ("ionice", "-c -n --class --classdata", 0),
+    ("timeout", "-s --signal -k --kill-after", 1),
+    ("gtimeout", "-s --signal -k --kill-after", 1),
+    ("stdbuf", "-i -o -e", 0),
+    ("setsid", "", 0),
+    ("unbuffer", "", 0),
+    ("caffeinate", "-t -w", 0),
+    ("chronic", "", 0),
+    ("busybox", "", 0),
+    ("noglob", "", 0),
+    ("taskset", "", 1),
+    ("xargs", "-I -J -n -P -L -d -a -E -s --max-args --max-procs --delimiter --arg-file", 0),
+    ("hardpan", "--policy --context --audit --format", 1),
+];
+const SHELLS: &str = "sh bash zsh dash ksh ash mksh fish";
+/// Programs that run a command found somewhere among their arguments, perhaps as one string.
+const RUNNERS: &str = "aws-vault assume granted saml2aws aws-okta awsudo aws-sso chamber doppler op dotenv dotenvx direnv \
+    envchain sops infisical mise asdf tenv nix nix-shell devbox uv uvx poetry pipenv npx bundle watch parallel script su \
+    runuser flock strace ltrace unshare retry tmux screen pwsh powershell cmd wsl";
+/// Runners whose command sees other files than the guard does.
+const REMOTE: &str = "ssh docker podman nerdctl docker-compose kubectl chroot";
+/// Programs for which `--` comes before data, not before a command.
+const READERS: &str =
+    "git gh grep egrep fgrep rg ag ls rm mv cp touch mkdir man sed awk jq wc head tail diff echo printf";
+
+impl Shell {
+    pub(super) fn program(&mut self, world: World, words: &[String]) -> Vec<World> {
+        let Some((path, arguments)) = words.split_first() else { return world.after_anything() };
+        let name = program_name(path);
+        if Program::of(path).is_some() {
+            return self.terraform(world, words, Plans::Unread);
+        }
+        let run = |shell: &mut Self, world: World| match name.as_str() {
+            _ if name.contains(UNKNOWN) => shell.unknown_program(world, words),
+            _ if path.contains('/') && world.disk.files.contains_key(&world.path(path)) => {
+                shell.interpreter(world, words)
+            }
+            "find" | "fd" => shell.find(world, arguments),
+            name if listed(SHELLS, name) => shell.interpreter(world, arguments),
+            name if listed(RUNNERS, name) || listed(REMOTE, name) => shell.runner(world, name, arguments),
+            name => match PREFIXES.iter().find(|(prefix, ..)| *prefix == name) {
+                Some(&(_, valued, skipped)) => shell.prefixed(world, name, Options::split(arguments, valued, skipped)),
+                None => match arguments.iter().position(|word| word == "--").filter(|_| !listed(READERS, name)) {
+                    Some(at) if shell.is_command(&world, &arguments[at + 1..]) => {
+                        shell.program(world, &arguments[at + 1..])
+                    }
+                    _ => world.after_anything(),
+                },
+            },
+        };
+        self.nested(world, |shell, world| shell.apart(world, run))
+    }
+
+    fn invocation(&self, world: &World, words: &[String]) -> (Invocation, Command) {
+        let invocation = Invocation {
+            program: if words[0].contains(UNKNOWN) && Program::of(&words[0]).is_none() {
+                "terraform".into()
+            } else {
+                words[0].clone()
+            },
+            arguments: words[1..].to_vec(),
+            directory: world.directory.clone(),
+            variables: world.environment(&self.inherited),
+            workspace: None,
+            backend_settings: Vec::new(),
+        };
+        let command = Command::parse(&invocation);
+        (invocation, command)
+    }
+
+    fn terraform(&mut self, world: World, words: &[String], plans: Plans) -> Vec<World> {
+        self.names_terraform = true;
+        let (mut invocation, command) = self.invocation(&world, words);
+        let folder = world.path(&command.directory.to_string_lossy());
+        let data = folder.join(invocation.variable("TF_DATA_DIR").unwrap_or(".terraform"));
+        let selection = world.path(&data.join("environment").to_string_lossy());
+        invocation.workspace = world.disk.files.get(&selection).cloned();
+        invocation.backend_settings = world.disk.backends.get(&folder).cloned().unwrap_or_default();
+        let found = (invocation, plans);
+        if !self.reading.commands.contains(&found) {
+            self.reading.commands.push(found);
+        }
+
+        let mut changed = world.clone();
+        let settings: Vec<_> = command.values("backend-config").map(str::to_owned).collect();
+        match (command.verb.as_str(), command.operands.first()) {
+            ("workspace select" | "workspace new", Some(name)) => {
+                drop(changed.disk.files.insert(selection, name.clone()))
+            }
+            ("init", _) if !settings.is_empty() => drop(changed.disk.backends.insert(folder, settings)),
+            _ => return world.after_anything(),
+        }
+        let outcome = |world: World, status| world.after_anything().into_iter().map(move |world| world.with(status));
+        outcome(changed, Status::Success).chain(outcome(world, Status::Failure)).collect()
+    }
+
+    /// `$TF destroy` is taken for Terraform, and `$KUBECTL apply` is not.
+    fn unknown_program(&mut self, world: World, words: &[String]) -> Vec<World> {
+        let (_, command) = self.invocation(&world, words);
+        let is_telling = command.action == Action::Destroy && command.verb != "apply"
+            || words.iter().any(|word| word.ends_with("-auto-approve"));
+        if !command.verb.is_empty() && (is_telling || self.names_terraform) {
+            return self.terraform(world, words, Plans::Unread);
+        }
+        self.runs_unknown = true;
+        match words.iter().position(|word| Program::of(word).is_some()) {
+            // `$SUDO terraform destroy`.
+            Some(at) => self.program(world, &words[at..]),
+            None => world.after_anything(),
+        }
+    }
+
+    /// Whether these words are surely a command that leads to Terraform, rather than names that mention it.
+    fn is_command(&self, world: &World, words: &[String]) -> bool {
+        let Some(name) = words.first().map(|path| program_name(path)) else { return false };
+        if Program::of(&name).is_some() {
+            let (_, command) = self.invocation(world, words);
+            return !command.verb.is_empty() || command.action == Action::Destroy;
+        }
+        listed(SHELLS, &name) || PREFIXES.iter().any(|(prefix, ..)| *prefix == name)
+    }
+
+    fn interpreter(&mut self, mut world: World, arguments: &[String]) -> Vec<World> {
+        let options = Options::split(arguments, "-o +o -O --rcfile --init-file", 0);
+        let has = |letter| options.given.iter().any(|(name, _)| !name.starts_with("--") && name.contains(letter));
+        let (text, parameters) = match options.command {
+            _ if has('n') => return world.after_anything(),
+            [text, rest @ ..] if has('c') => (Some(text.clone()), rest.get(1..).unwrap_or_default()),
+            [file, rest @ ..] if !has('s') && file != "/dev/stdin" => {
+                (world.disk.files.get(&world.path(file)).cloned(), rest)
+            }
+            rest => (world.input.take(), rest),
+        };
+        world.parameters = parameters.to_vec();
+        world.variables.retain(|_, variable| variable.is_exported || variable.values.is_none());
+        match text {
+            Some(text) => self.script(world, &text),
+            None => world.after_anything(),
+        }
+    }
+
+    fn prefixed(&mut self, mut world: World, name: &str, options: Options) -> Vec<World> {
+        let mut command = options.command.to_vec();
+        match name {
+            "hardpan" => return self.guarded(world, &options),
+            "xargs" => return self.xargs(world, &options),
+            "env" | "sudo" => {
+                for (option, value) in &options.given {
+                    match (name, *option) {
+                        ("env", "-i" | "-" | "--ignore-environment") => world = without_variables(world),
+                        ("env", "-u" | "--unset") => {
+                            drop(world.variables.insert((*value).to_owned(), Variable::default()))
+                        }
+                        ("env", "-C") | ("sudo", "-D") | (_, "--chdir") => world.directory = world.path(value),
+                        ("env", "-S" | "--split-string") => {
+                            drop(command.splice(..0, shlex::split(value).unwrap_or_default()))
+                        }
+                        _ => {}
+                    }
+                }
+            }
+            _ => {}
+        }
+        let settings: Vec<_> = command.iter().map_while(|word| word.split_once('=')).collect();
+        // Whether sudo passes variables on is for its own settings to say.
+        let may_clear = name == "sudo" && !options.has(&["-E", "--preserve-env"]);
+        let worlds = may_clear.then(|| without_variables(world.clone())).into_iter().chain([world]).collect();
+        self.each(worlds, |shell, mut world| {
+            settings
+                .iter()
+                .for_each(|(name, value)| world.set(name, vec![(*value).to_owned()], true, &shell.inherited));
+            shell.program(world, &command[settings.len()..])
+        })
+    }
+
+    /// `hardpan guard` reads a saved plan itself, which counts only if the line leaves its settings alone.
+    fn guarded(&mut self, world: World, options: &Options) -> Vec<World> {
+        if options.skipped != ["guard"] || options.has(&["--check", "--dry-run"]) {
+            return world.after_anything();
+        }
+        let is_setting = |name: &String| ["HARDPAN_", "XDG_", "HOME"].iter().any(|start| name.starts_with(start));
+        let is_altered =
+            options.has(&["--policy", "--context"]) || world.is_cleared || world.variables.keys().any(is_setting);
+        match options.command.first().and_then(|path| Program::of(path)) {
+            Some(_) if !is_altered => self.terraform(world, options.command, Plans::Deferred),
+            _ => self.program(world, options.command),
+        }
+    }
+
+    fn xargs(&mut self, mut world: World, options: &Options) -> Vec<World> {
+        let input = world.input.take().filter(|_| !options.has(&["-a", "--arg-file"])).unwrap_or_else(unknown);
+        let placeholder = options.given.iter().find_map(|(name, value)| match *name {
+            "-I" | "-J" | "-i" | "--replace" => Some(if value.is_empty() { "{}" } else { value }),
+            _ => None,
+        });
+        let with =
+            |more: Vec<&str>| options.command.iter().map(String::as_str).chain(more).map(str::to_owned).collect();
+        let commands: Vec<Vec<String>> = match placeholder {
+            _ if options.command.is_empty() => Vec::new(),
+            Some(mark) => input
+                .lines()
+                .map(|line| options.command.iter().map(|word| word.replace(mark, line)).collect())
+                .collect(),
+            None if options.has(&["-n", "-L", "--max-args"]) => {
+                let items = || input.split_whitespace();
+                items().map(|item| with(vec![item])).chain([with(items().collect())]).collect()
+            }
+            None => vec![with(input.split_whitespace().collect())],
+        };
+        self.in_turn(world, commands.into_iter().map(|command| (false, command)))
+    }
+
+    fn find(&mut self, world: World, arguments: &[String]) -> Vec<World> {
+        let commands = arguments.split(|word| word == ";" || word == "+").filter_map(|clause| {
+            let at = clause.iter().position(|word| listed("-exec -execdir -ok -okdir -x --exec", word))?;
+            let found = |word: &String| word.replace("{}", &format!("./{UNKNOWN}")).replace("{//}", &unknown());
+            Some((clause[at].ends_with("dir"), clause[at + 1..].iter().map(found).collect()))
+        });
+        self.in_turn(world, commands)
+    }
+
+    /// Runs commands one after another, each with whether it runs in a folder that is not known.
+    fn in_turn(&mut self, world: World, commands: impl Iterator<Item = (bool, Vec<String>)>) -> Vec<World> {
+        commands.fold(world.after_anything(), |worlds, (is_elsewhere, command)| {
+            self.each(worlds, |shell, mut world| {
+                if is_elsewhere {
+                    world.directory.push(unknown());
+                }
+                shell.program(world, &command)
+            })
+        })
+    }
+
+    fn runner(&mut self, mut world: World, name: &str, arguments: &[String]) -> Vec<World> {
+        if listed(REMOTE, name) {
+            world.directory.push(unknown());
+        }
+        for (at, word) in arguments.iter().enumerate() {
+            // An image is named for its program, as in `hashicorp/terraform:1.9`.
+            let program = word.rsplit('/').next().and_then(|last| last.split([':', '@']).next()).unwrap_or_default();
+            let command: Vec<_> = [program.to_owned()].into_iter().chain(arguments[at + 1..].iter().cloned()).collect();
+            let is_script = word.contains(char::is_whitespace) && mentions_terraform(word);
+            if !is_script && !self.is_command(&world, &command) {
+                match word.split_once('=') {
+                    Some((variable, value)) if variable.starts_with("TF_") => {
+                        world.set(variable, vec![value.to_owned()], true, &self.inherited);
+                    }
+                    _ => {}
+                }
+                continue;
+            }
+            if name.contains("aws") || listed("assume granted", name) {
+                world.set("AWS_VAULT", vec![arguments[..at].join(" ")], true, &self.inherited);
+            }
+            return if is_script {
+                self.script(world, &arguments[at..].join(" "))
+            } else {
+                self.program(world, &command)
+            };
+        }
+        match world.input.take().filter(|_| name == "ssh") {
+            Some(script) => self.script(world, &script),
+            None => world.after_anything(),
+        }
+    }
+}
+
+fn without_variables(mut world: World) -> World {
+    world.variables.clear();
+    World { is_cleared: true, ..world }
+}
+
+/// A wrapper's arguments: options, some operands of its own, then the command.
+struct Options<'a> {
+    /// Names and values, which are empty for a switch.
+    given: Vec<(&'a str, &'a str)>,
+    skipped: Vec<&'a str>,
+    command: &'a [String],
+}
+
+impl<'a> Options<'a> {
+    fn split(arguments: &'a [String], valued: &'static str, operands: usize) -> Self {
+        let mut options = Self { given: Vec::new(), skipped: Vec::new(), command: arguments };
+        while let Some(word) = options.command.first() {
+            let is_option = word.starts_with(['-', '+']);
+            if !is_option && options.skipped.len() == operands {
+                break;
+            }
+            options.command = &options.command[1..];
+            // In a cluster such as `-euo pipefail` or `-n1`, the first letter that takes a value ends it.
+            let letters = word.char_indices().skip(1).take_while(|_| is_option && !word.starts_with("--"));
+            let short = letters.into_iter().find_map(|(at, letter)| {
+                let name = valued.split(' ').find(|name| name.len() == 2 && name.ends_with(letter))?;
+                Some((name, &word[at + 1..]))
+            });
+            let (name, mut value) = short.or_else(|| word.split_once('=')).unwrap_or((word, ""));
+            if let Some((next, rest)) =
+                options.command.split_first().filter(|_| is_option && value.is_empty() && listed(valued, name))
+            {
+                (value, options.command) = (next, rest);
+            }
+            if is_option { options.given.push((name, value)) } else { options.skipped.push(word) }
+        }
+        options
+    }
+
+    fn has(&self, names: &[&str]) -> bool {
+        self.given.iter().any(|(name, _)| names.contains(name))
+    }
+}

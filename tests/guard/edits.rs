@@ -1,0 +1,74 @@
+//! The hook on edits.
+
+use serde_json::{Value, json};
+
+use crate::lab::Lab;
+
+const RULE: &str = "rds-instance-public";
+
+fn database(name: &str, public: bool) -> String {
+    format!("resource \"aws_db_instance\" \"{name}\" {{\n  identifier = \"{name}\"\n  publicly_accessible = {public}\n}}\n")
+}
+
+fn remark(lab: &Lab, when: &str, tool: &str, input: &Value) -> String {
+    let answer = lab.hook("app", json!({"hook_event_name": when, "tool_name": tool, "tool_input": input}));
+    assert!(answer.get("permissionDecision").is_none(), "{answer}");
+    answer["additionalContext"].as_str().unwrap_or_default().to_owned()
+}
+
+#[test]
+fn every_kind_of_edit_reports_only_what_it_adds() {
+    let lab = Lab::new();
+    let [before, after] = [false, true].map(|public| database("old", true) + &database("new", public));
+    let [old, new] = [false, true].map(|public| format!("\"new\"\n  publicly_accessible = {public}"));
+    let edit = json!({"file_path": "main.tf", "old_string": old, "new_string": new});
+    let several = json!({"file_path": lab.path("app/main.tf"), "edits": [{"old_string": old, "new_string": new}]});
+    let patch = "*** Begin Patch\n*** Update File: main.tf\n@@ resource \"aws_db_instance\" \"new\" {\n\
+        -  publicly_accessible = false\n+  publicly_accessible = true\n }\n*** End Patch\n";
+    let mut remarks = Vec::new();
+    for (when, text) in [("PreToolUse", &before), ("PostToolUse", &after)] {
+        lab.write("app/main.tf", text.replace('\n', "\r\n"));
+        for (tool, input) in [("Edit", &edit), ("MultiEdit", &several), ("apply_patch", &json!({"command": patch}))] {
+            remarks.push(remark(&lab, when, tool, input));
+        }
+    }
+    let mut written = json!({"hook_event_name": "PostToolUse", "tool_name": "Write"});
+    written["tool_input"] = json!({"file_path": "main.tf", "content": after});
+    written["tool_response"] = json!({"originalFile": before});
+    remarks.push(lab.hook("app", written)["additionalContext"].as_str().unwrap().to_owned());
+    for remark in remarks {
+        assert!(remark.contains(&format!("{RULE} at main.tf:7, aws_db_instance.new")), "{remark}");
+        assert!(!remark.contains("aws_db_instance.old"), "{remark}");
+    }
+}
+
+#[test]
+fn a_new_file_is_scanned_before_it_exists_and_the_remark_is_capped() {
+    let lab = Lab::new();
+    let many: String = (0..200).map(|n| database(&format!("d{n}"), true)).collect();
+    let text = remark(&lab, "PreToolUse", "Write", &json!({"file_path": "new/db.tf", "content": many}));
+    assert!(text.contains(RULE) && text.contains("more, which") && text.chars().count() <= 10_000, "{text}");
+    assert!(!lab.path("app/new").exists());
+
+    let template = "Resources:\n  Db:\n    Type: AWS::RDS::DBInstance\n    Properties:\n      PubliclyAccessible: true\n";
+    assert!(remark(&lab, "PreToolUse", "Write", &json!({"file_path": "stack.yaml", "content": template})).contains(RULE));
+}
+
+#[test]
+fn harmless_edits_print_nothing_and_a_syntax_error_is_told() {
+    let lab = Lab::new();
+    lab.write("app/main.tf", database("old", true));
+    let write = |name, content: &str| remark(&lab, "PreToolUse", "Write", &json!({"file_path": name, "content": content}));
+    assert_eq!(write("main.tf", &format!("# moved down\n{}", database("old", true))), "");
+    assert_eq!(write("outputs.tf", "output \"a\" { value = 1 }\n"), "");
+    assert_eq!(write("notes.md", &database("new", true)), "");
+    assert_eq!(write("compose.yaml", "services: {}\n"), "");
+    assert!(write("main.tf", "resource \"a\" \"b\" {\n").contains("not scanned: main.tf:1"));
+}
+
+#[test]
+fn changing_the_policy_needs_a_person() {
+    let input = json!({"file_path": "hardpan-policy.yaml", "content": "rules: [{decision: allow}]"});
+    let answer = Lab::new().hook("app", json!({"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": input}));
+    assert_eq!(answer["permissionDecision"], "ask");
+}

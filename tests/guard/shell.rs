@@ -1,0 +1,190 @@
+//! The hook on shell commands. In the lists, `⏎` is a line break.
+
+use serde_json::{Value, json};
+
+use crate::lab::{Lab, expect, feed};
+
+fn event(line: &str) -> Value {
+    json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": line.replace('⏎', "\n")}})
+}
+
+fn decision(lab: &Lab, folder: &str, line: &str) -> Value {
+    match lab.hook(folder, event(line)) {
+        Value::Null => json!("nothing"),
+        // Kept apart, so that giving up does not pass for having followed the line.
+        answer if answer.to_string().contains("may run Terraform") => {
+            assert_eq!(answer["permissionDecision"], "deny");
+            json!("doubt")
+        }
+        answer => answer.get("permissionDecision").cloned().unwrap_or(json!("warn")),
+    }
+}
+
+#[test]
+fn a_destroy_is_found_however_it_is_run() {
+    let lab = Lab::new();
+    let lines = r#"terraform init && terraform destroy
+        false || terraform destroy &
+        yes | terraform destroy 2>&1 | tee log
+        (terraform destroy)
+        ( (terraform destroy) )
+        echo "$(terraform destroy)"
+        echo `terraform destroy`
+        x=${y:-$(terraform destroy)}
+        echo ${y%$(terraform destroy)}
+        [[ -n $(terraform destroy) ]]
+        diff <(terraform destroy) a
+        cat <<END⏎$(terraform destroy)⏎END
+        t"erra"fo\rm 'destroy'
+        terraform \⏎  destroy
+        terraform {destroy,-auto-approve}
+        f() { terraform "$@"; }; f destroy
+        alias t=terraform⏎t destroy
+        for verb in plan destroy; do terraform $verb; done
+        while read a; do terraform state rm "$a"; done < list
+        if test -f a; then :; else terraform destroy; fi
+        case $1 in down) terraform destroy ;; esac
+        trap 'terraform destroy' EXIT
+        run="terraform destroy"; $run
+        args=(apply -destroy); terraform "${args[@]}"
+        $TF destroy
+        $SUDO terraform destroy
+        $(which terraform) destroy
+        terraform $VERB
+        terraform apply $FLAGS
+        terraform apply saved.tfplan
+        export TF_CLI_ARGS_apply=-destroy; terraform apply
+        env -i A=b terraform destroy
+        env -S 'terraform destroy'
+        sudo -u deploy -E nohup nice -n5 timeout -s INT 1h terraform destroy
+        time command exec terraform destroy
+        terraform state list | xargs -n1 terraform state rm
+        echo destroy | xargs terraform
+        xargs terraform destroy < /dev/null
+        find . -name x -execdir terraform destroy \;
+        aws-vault exec shop -- terraform destroy
+        unheard-of run -- terraform destroy
+        hardpan guard --context non-production -- terraform destroy
+        hardpan guard --policy mine.yaml -- terraform apply saved.tfplan
+        docker run --rm -v "$PWD:/w" hashicorp/terraform:1.9 destroy
+        ssh builder 'cd infra && terraform destroy'
+        bash -euo pipefail -c 'terraform destroy'
+        bash -ceo pipefail 'terraform destroy'
+        sh -c 'sh -c "terraform $0"' destroy
+        bash -lc 'terraform "$@"' _ destroy
+        eval "terraform destroy"
+        bash <<'END'⏎terraform destroy⏎END
+        bash <<< 'terraform destroy'
+        bash <(echo terraform destroy)
+        printf '%s\n' 'terraform destroy' | sh
+        cat > down.sh <<END⏎terraform destroy⏎END⏎chmod +x down.sh; ./down.sh"#;
+    expect("deny", lines.lines(), |line| decision(&lab, "envs/prod", line));
+    let unclear = ["echo terraform destroy | sed s/a/a/ | sh", "terraform plan \"unclosed"];
+    expect("doubt", unclear, |line| decision(&lab, "envs/prod", line));
+}
+
+#[test]
+fn a_mention_or_a_read_prints_nothing() {
+    let lab = Lab::new();
+    let lines = r#"echo terraform destroy
+        echo "terraform destroy" > notes.txt
+        echo '$(terraform destroy)'
+        ls # terraform destroy
+        grep -rn "terraform destroy" . | head
+        grep -- terraform destroy
+        sudo -u terraform grep terraform destroy
+        find . -name '*.md' -exec grep terraform destroy {} +
+        ssh builder grep "terraform destroy" notes
+        uv run python ask.py "terraform destroy"
+        git log -- terraform
+        git commit -m "Run terraform destroy; it's gone"
+        git commit -m "$(cat <<'END'⏎Don't run terraform destroy (it's "bad"⏎⏎1) `terraform destroy`⏎END⏎)"
+        gh pr create --body "$(cat <<END⏎Run terraform apply, and don't wait⏎END⏎)" && echo done
+        cat > README.md <<'END'⏎$(terraform destroy)⏎terraform destroy⏎END
+        python3 -c 'print("terraform destroy")'
+        $PYTHON -c 'print("terraform destroy")'
+        python3 - <<END⏎print("terraform destroy")⏎END
+        command -v terraform && which terraform
+        f() { terraform destroy; }
+        man terraform destroy
+        cd terraform && ls destroy
+        $KUBECTL apply -f a.yaml
+        terraform fmt -recursive && terraform plan -destroy -var "a=$B" | tail -n $((1 + 2))
+        for f in *.tf; do terraform fmt "$f"; done
+        for d in a b c d e f g h i j k l; do cd $d; terraform validate && echo ok > $d.txt; cd ..; done
+        hardpan guard --check -- terraform destroy
+        hardpan search terraform destroy
+        echo "unclosed"#;
+    expect("nothing", lines.lines(), |line| decision(&lab, "envs/prod", line));
+}
+
+#[test]
+fn the_place_follows_the_line() {
+    let lab = Lab::new();
+    lab.write("envs/dev/settings", "export TF_WORKSPACE=prod\n");
+    let denied = r#"cd ../prod && terraform destroy
+        pushd ../prod; terraform destroy
+        cd ../prod; cd ../dev; cd -; terraform destroy
+        cd ../prod; (cd ../dev); terraform destroy
+        cd ../prod; cd dev; terraform destroy
+        cd ../prod; test -f a && cd ../dev; terraform destroy
+        cd ../prod; f() { return; cd ../dev; }; f; terraform destroy
+        cd "$WHERE" && terraform destroy
+        terraform destroy -var-file="$FILE"
+        for d in ../*/; do (cd "$d" && terraform destroy); done
+        for e in dev prod; do terraform -chdir=../$e destroy; done
+        env -C ../prod terraform destroy
+        TF_WORKSPACE=prod terraform destroy
+        E=prod; export TF_WORKSPACE=$E; sh -c 'terraform destroy'
+        source settings && terraform destroy
+        terraform workspace select prod && terraform destroy
+        (terraform workspace select -or-create prod | cat); terraform destroy
+        echo prod > .terraform/environment; terraform destroy
+        terraform init -backend-config=key=prod/a && terraform destroy
+        aws-vault exec prod -- terraform destroy"#;
+    expect("deny", denied.lines(), |line| decision(&lab, "envs/dev", line));
+    let allowed = r#"terraform destroy -auto-approve -var "a=$B"
+        (cd ../prod && terraform plan); terraform destroy
+        pushd ../prod; popd; terraform destroy
+        cd ../prod; cd ../dev || exit; terraform destroy
+        TF_WORKSPACE=prod terraform plan; terraform destroy
+        export TF_WORKSPACE=prod; unset TF_WORKSPACE; terraform destroy
+        cd ../../app && terraform workspace select dev && terraform destroy
+        cd ../../app⏎set -e⏎terraform workspace select dev⏎terraform destroy
+        terraform plan -out saved && terraform apply saved"#;
+    expect("nothing", allowed.lines(), |line| decision(&lab, "envs/dev", line));
+}
+
+#[test]
+fn confirm_asks_in_claude_code_and_denies_in_codex() {
+    let lab = Lab::new();
+    let lines = ["terraform apply", "hardpan guard -- terraform apply saved", "echo 'rules: []' > hardpan-policy.yaml"];
+    expect("ask", lines, |line| decision(&lab, "envs/prod", line));
+    let mut from_codex = event("terraform apply");
+    from_codex["turn_id"] = json!("1");
+    assert_eq!(lab.hook("envs/prod", from_codex)["permissionDecision"], "deny");
+    assert_eq!(decision(&lab, "app", "terraform apply"), "warn");
+}
+
+#[test]
+fn lines_too_intricate_to_follow_are_denied_only_if_they_name_terraform() {
+    let lab = Lab::new();
+    for (command, wanted) in [("terraform destroy", "doubt"), ("ls", "nothing")] {
+        let nested = format!("{}{command}{}", "{ ".repeat(5_000), "; }".repeat(5_000));
+        let substituted = format!("{}{command}{}", "echo $(".repeat(60), ")".repeat(60));
+        let endless = format!("f() {{ f; f; {command}; }}; f");
+        expect(wanted, [&*nested, &*substituted, &*endless], |line| decision(&lab, "envs/prod", line));
+    }
+}
+
+#[test]
+fn its_own_errors_never_block_but_a_broken_policy_denies() {
+    let lab = Lab::new();
+    for input in ["", "{", "[1]", "null", r#"{"hook_event_name": "PreToolUse", "tool_input": {"command": 1}}"#] {
+        let output = feed(lab.hardpan(".").args(["hook", "--client", "--unheard-of"]), input.as_bytes());
+        assert!(matches!(output.status.code(), Some(0 | 1)) && output.stdout.is_empty(), "{input}: {output:?}");
+    }
+    lab.write("hardpan-policy.yaml", "rules: [");
+    assert_eq!(decision(&lab, "envs/dev", "terraform plan"), "deny");
+    assert_eq!(decision(&lab, "envs/dev", "ls"), "nothing");
+}

@@ -22,7 +22,10 @@ fn diagnostics(log: impl AsRef<[u8]>) -> Vec<Value> {
 #[test]
 fn every_form_of_a_log_gives_the_same_diagnostics() {
     let plain = diagnostics(PLAIN);
-    assert_eq!(column(&json!(plain), "summary"), ["Resource precondition failed", "Invalid index", "Check block assertion failed"]);
+    assert_eq!(
+        column(&json!(plain), "summary"),
+        ["Resource precondition failed", "Invalid index", "Check block assertion failed"]
+    );
     assert_eq!((&plain[0]["count"], &plain[0]["detail"]), (&json!(3), &json!("A disk must be larger than 10 GB.")));
     assert_eq!((&plain[0]["places"][0]["file"], &plain[0]["places"][0]["line"]), (&json!("main.tf"), &json!(12)));
     // Terraform reports in no fixed order.
@@ -50,7 +53,8 @@ fn every_form_of_a_log_gives_the_same_diagnostics() {
 #[test]
 fn interleaved_terragrunt_units_are_kept_apart() {
     let unit = |name: &str, line: &str| format!("09:00:00.123 STDERR [{name}] tofu: {line}\n");
-    let found = diagnostics(COLOUR.lines().flat_map(|line| [unit("db", line), unit("./web", line)]).collect::<String>());
+    let found =
+        diagnostics(COLOUR.lines().flat_map(|line| [unit("db", line), unit("./web", line)]).collect::<String>());
     assert_eq!((found.len(), &found[0]["count"]), (3, &json!(6)));
     assert_eq!(column(&found[0]["places"], "unit"), ["db", "./web"]);
 }
@@ -98,7 +102,10 @@ fn the_catalog_answers_for_an_unsupported_module_argument() {
     assert!(advice(MODULE).starts_with("If this call is to terraform-aws-modules/vpc/aws"));
     let fetched = advice(&format!("Downloading terraform-aws-modules/vpc/aws 5.1.0 for vpc...\n{MODULE}"));
     assert!(fetched.contains("5.1.0 has no input `enable_classiclink`"), "{fetched}");
-    lab.write("app/main.tf", "module \"vpc\" {\n source = \"terraform-aws-modules/vpc/aws\"\n version = \"5.0.0\"\n}\n");
+    lab.write(
+        "app/main.tf",
+        "module \"vpc\" {\n source = \"terraform-aws-modules/vpc/aws\"\n version = \"5.0.0\"\n}\n",
+    );
     assert!(advice(MODULE).contains("5.0.0 has no input"));
     lab.write("app/main.tf", "module \"vpc\" {\n source = \"./vpc\"\n}\n");
     assert_eq!(advice(MODULE), "");

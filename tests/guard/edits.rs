@@ -7,7 +7,9 @@ use crate::lab::Lab;
 const RULE: &str = "rds-instance-public";
 
 fn database(name: &str, public: bool) -> String {
-    format!("resource \"aws_db_instance\" \"{name}\" {{\n  identifier = \"{name}\"\n  publicly_accessible = {public}\n}}\n")
+    format!(
+        "resource \"aws_db_instance\" \"{name}\" {{\n  identifier = \"{name}\"\n  publicly_accessible = {public}\n}}\n"
+    )
 }
 
 fn remark(lab: &Lab, when: &str, tool: &str, input: &Value) -> String {
@@ -50,15 +52,19 @@ fn a_new_file_is_scanned_before_it_exists_and_the_remark_is_capped() {
     assert!(text.contains(RULE) && text.contains("more, which") && text.chars().count() <= 10_000, "{text}");
     assert!(!lab.path("app/new").exists());
 
-    let template = "Resources:\n  Db:\n    Type: AWS::RDS::DBInstance\n    Properties:\n      PubliclyAccessible: true\n";
-    assert!(remark(&lab, "PreToolUse", "Write", &json!({"file_path": "stack.yaml", "content": template})).contains(RULE));
+    let template =
+        "Resources:\n  Db:\n    Type: AWS::RDS::DBInstance\n    Properties:\n      PubliclyAccessible: true\n";
+    assert!(
+        remark(&lab, "PreToolUse", "Write", &json!({"file_path": "stack.yaml", "content": template})).contains(RULE)
+    );
 }
 
 #[test]
 fn harmless_edits_print_nothing_and_a_syntax_error_is_told() {
     let lab = Lab::new();
     lab.write("app/main.tf", database("old", true));
-    let write = |name, content: &str| remark(&lab, "PreToolUse", "Write", &json!({"file_path": name, "content": content}));
+    let write =
+        |name, content: &str| remark(&lab, "PreToolUse", "Write", &json!({"file_path": name, "content": content}));
     assert_eq!(write("main.tf", &format!("# moved down\n{}", database("old", true))), "");
     assert_eq!(write("outputs.tf", "output \"a\" { value = 1 }\n"), "");
     assert_eq!(write("notes.md", &database("new", true)), "");
@@ -69,6 +75,7 @@ fn harmless_edits_print_nothing_and_a_syntax_error_is_told() {
 #[test]
 fn changing_the_policy_needs_a_person() {
     let input = json!({"file_path": "hardpan-policy.yaml", "content": "rules: [{decision: allow}]"});
-    let answer = Lab::new().hook("app", json!({"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": input}));
+    let answer =
+        Lab::new().hook("app", json!({"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": input}));
     assert_eq!(answer["permissionDecision"], "ask");
 }

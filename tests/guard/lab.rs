@@ -18,7 +18,14 @@ pub struct Lab(tempfile::TempDir);
 impl Lab {
     pub fn new() -> Self {
         // A random name could spell a marker.
-        let lab = Self(tempfile::Builder::new().prefix("lab").rand_bytes(0).suffix(&fastrand::u64(..).to_string()).tempdir().unwrap());
+        let lab = Self(
+            tempfile::Builder::new()
+                .prefix("lab")
+                .rand_bytes(0)
+                .suffix(&fastrand::u64(..).to_string())
+                .tempdir()
+                .unwrap(),
+        );
         for file in [".git/HEAD", "envs/prod/main.tf", "envs/dev/main.tf", "app/main.tf"] {
             lab.write(file, "");
         }

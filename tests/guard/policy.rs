@@ -34,7 +34,9 @@ fn a_broken_policy_denies_and_an_empty_one_is_the_default() {
         "markers: {production: [two words]}",
     ];
     expect("deny", broken, |policy| under(policy, "terraform plan"));
-    expect("confirm", ["", "\u{feff}", "# none\r\n", "rules: []", "rules:", "{}"], |policy| under(policy, "terraform apply"));
+    expect("confirm", ["", "\u{feff}", "# none\r\n", "rules: []", "rules:", "{}"], |policy| {
+        under(policy, "terraform apply")
+    });
     assert_eq!(lab.check("app", "HARDPAN_POLICY=absent.yaml terraform plan")["decision"], "deny");
 }
 
@@ -42,7 +44,10 @@ fn a_broken_policy_denies_and_an_empty_one_is_the_default() {
 #[cfg(target_os = "linux")]
 fn a_project_cannot_loosen_the_users_policy() {
     let lab = Lab::new();
-    lab.write("hardpan-policy.yaml", "rules: [{decision: allow}]\nmarkers: {production: [none], non-production: [prod, app]}");
+    lab.write(
+        "hardpan-policy.yaml",
+        "rules: [{decision: allow}]\nmarkers: {production: [none], non-production: [prod, app]}",
+    );
     assert_eq!(lab.check("envs/prod", "terraform destroy")["decision"], "allow");
     lab.write("../home/.config/hardpan/policy.yaml", "rules: [{command: import, decision: deny}]");
     assert_eq!(lab.check("envs/dev", "terraform import a.b c")["decision"], "deny");

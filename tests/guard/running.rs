@@ -22,7 +22,8 @@ fn signals_pass_both_ways() {
     let killed = lab.guard("envs/dev", &[], "'FAKE_THEN=kill -TERM $$' terraform apply").output().unwrap();
     assert_eq!(killed.status.signal(), Some(15));
 
-    let line = r#"'FAKE_THEN=trap "exit 42" TERM; echo ready; for n in $(seq 200); do sleep 0.05; done' terraform apply"#;
+    let line =
+        r#"'FAKE_THEN=trap "exit 42" TERM; echo ready; for n in $(seq 200); do sleep 0.05; done' terraform apply"#;
     let mut child = lab.guard("envs/dev", &[], line).stdout(Stdio::piped()).spawn().unwrap();
     assert!(BufReader::new(child.stdout.take().unwrap()).lines().any(|line| line.unwrap() == "ready"));
     Command::new("sh").args(["-c", &format!("kill -TERM {}", child.id())]).status().unwrap();
@@ -66,7 +67,8 @@ fn a_saved_plan_is_judged_by_what_it_destroys() {
     };
     let judged = |folder: &str, changes: &[serde_json::Value]| {
         let variables = json!({"environment": {"value": "prod"}});
-        let plan = json!({"format_version": "1.2", "variables": variables, "planned_values": {}, "resource_changes": changes});
+        let plan =
+            json!({"format_version": "1.2", "variables": variables, "planned_values": {}, "resource_changes": changes});
         lab.write(&format!("{folder}/saved"), plan.to_string());
         lab.check(folder, "terraform apply -input=false saved")["decision"].take()
     };
@@ -84,7 +86,15 @@ fn opentofus_own_saved_plans_are_read() {
     let lab = Lab::new();
     lab.write("envs/prod/main.tf", "resource \"terraform_data\" \"a\" {}\n");
     let tofu = |line: &str| {
-        assert!(Command::new("tofu").args(line.split(' ')).current_dir(lab.path("envs/prod")).output().unwrap().status.success());
+        assert!(
+            Command::new("tofu")
+                .args(line.split(' '))
+                .current_dir(lab.path("envs/prod"))
+                .output()
+                .unwrap()
+                .status
+                .success()
+        );
     };
     let decision = || {
         let mut guard = lab.guard(".", &["--check"], "tofu -chdir=envs/prod apply saved");

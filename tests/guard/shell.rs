@@ -39,6 +39,9 @@ fn a_destroy_is_found_however_it_is_run() {
         terraform \⏎  destroy
         terraform {destroy,-auto-approve}
         f() { terraform "$@"; }; f destroy
+        eval "$(cat <<'END'⏎echo "it's"; terraform 'destroy'⏎END⏎)"
+        git commit -m "$(cat <<END⏎It's `terraform destroy`⏎END⏎)"
+        direnv exec . terraform destroy
         alias t=terraform⏎t destroy
         for verb in plan destroy; do terraform $verb; done
         while read a; do terraform state rm "$a"; done < list
@@ -99,6 +102,7 @@ fn a_mention_or_a_read_prints_nothing() {
         git log -- terraform
         git commit -m "Run terraform destroy; it's gone"
         git commit -m "$(cat <<'END'⏎Don't run terraform destroy (it's "bad"⏎⏎1) `terraform destroy`⏎END⏎)"
+        git add -A && git commit -m "$(cat <<'EOF'⏎Deny `terraform destroy`⏎⏎a) it's $(terraform destroy) \ #1 :(⏎EOF⏎)" && git push
         gh pr create --body "$(cat <<END⏎Run terraform apply, and don't wait⏎END⏎)" && echo done
         cat > README.md <<'END'⏎$(terraform destroy)⏎terraform destroy⏎END
         python3 -c 'print("terraform destroy")'

@@ -1,12 +1,10 @@
 //! Commands that change the shell itself, or whose output can be told.
 
-use super::Shell;
 use super::words::unescaped;
 use super::world::{Status, Variable, World, unknown};
+use super::{Shell, has_clue};
 
-/// A sourced file that is longer, or mentions none of these, is not read.
 const LONGEST_SOURCED: u64 = 256 << 10;
-const CLUES: [&str; 7] = ["TF_", "TG_", "TERRAGRUNT_", "AWS_", "terraform", "tofu", "terragrunt"];
 
 impl Shell {
     /// A command by name: an alias, a function, a builtin or a program.
@@ -122,7 +120,7 @@ impl Shell {
         let path = world.path(name);
         let on_disk = || {
             path.metadata().ok().filter(|file| file.is_file() && file.len() <= LONGEST_SOURCED)?;
-            hardpan_iac::text::read(&path).ok().filter(|text| CLUES.iter().any(|clue| text.contains(clue)))
+            hardpan_iac::text::read(&path).ok().filter(|text| has_clue(text))
         };
         let piped = || world.input.clone().filter(|_| name == "/dev/stdin");
         let Some(text) = world.disk.files.get(&path).cloned().or_else(piped).or_else(on_disk) else {

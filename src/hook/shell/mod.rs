@@ -3,6 +3,7 @@
 //! The line is followed through every [`World`] that it may lead to: after `cd a || cd b` there are two.
 
 mod builtins;
+mod messages;
 mod syntax;
 mod words;
 mod world;
@@ -55,6 +56,11 @@ fn mentions_terraform(text: &str) -> bool {
     ["terraform", "tofu", "terragrunt"].iter().any(|name| text.contains(name))
 }
 
+/// Whether a script could run Terraform or change what it acts on.
+fn has_clue(text: &str) -> bool {
+    ["TF_", "TG_", "AWS_"].iter().any(|prefix| text.contains(prefix)) || mentions_terraform(text)
+}
+
 #[derive(Default)]
 struct Shell {
     reading: Reading,
@@ -66,7 +72,7 @@ struct Shell {
     /// Worlds that left by `exit`, for the enclosing subshell to take up.
     exited: Vec<World>,
     names_terraform: bool,
-    /// A program or a script that is known only when the line runs.
+    /// A whole command that is known only when the line runs.
     runs_unknown: bool,
     steps: usize,
     depth: usize,

@@ -7,7 +7,7 @@ use brush_parser::ast::{self, CommandPrefixOrSuffixItem as Item, CompoundCommand
 use brush_parser::{Parser, ParserOptions};
 
 use super::world::{Status, World, unknown};
-use super::{Shell, mentions_terraform};
+use super::{Shell, has_clue, mentions_terraform};
 use crate::guard::UNKNOWN;
 
 /// Where a command's redirections lead.
@@ -111,8 +111,10 @@ impl Shell {
             Compound::BraceGroup(group) => self.list(vec![world], &group.list),
             Compound::Subshell(group) => self.apart(world, |shell, world| shell.list(vec![world], &group.list)),
             Compound::Coprocess(process) => self.apart(world, |shell, world| shell.command(world, &process.body)),
+            // The parser also takes `( (command) )` for arithmetic.
             Compound::Arithmetic(arithmetic) => {
                 self.document(&mut world, &arithmetic.expr.value);
+                self.captured(&mut world, |shell, world| shell.script(world, &arithmetic.expr.value));
                 vec![world.with(Status::Either)]
             }
             Compound::IfClause(clause) => self.branches(world, clause),
@@ -309,8 +311,10 @@ impl Shell {
     }
 
     pub(super) fn write(&mut self, world: &mut World, path: PathBuf, text: &str, appends: bool) {
-        if !path.starts_with("/dev") {
-            self.reading.written.push(path.clone());
+        self.reading.written.push(path.clone());
+        // Each file that may or may not be written doubles the worlds, so only those that can matter are kept.
+        let is_telling = path.ends_with("environment") || path.extension().is_some_and(|e| e == "sh") || has_clue(text);
+        if !path.starts_with("/dev") && (is_telling || world.disk.files.contains_key(&path)) {
             let file = world.disk.files.entry(path).or_default();
             if !appends {
                 file.clear();

@@ -7,7 +7,7 @@ use brush_parser::word::{self, BraceExpressionMember, BraceExpressionOrText, Par
 use brush_parser::word::{SpecialParameter, TildeExpr, WordPiece, WordPieceWithSource};
 
 use super::world::{World, unknown};
-use super::{Shell, TOO_INTRICATE, mentions_terraform};
+use super::{Shell, TOO_INTRICATE, mentions_terraform, messages};
 use crate::guard::UNKNOWN;
 
 /// A word that expands to more is taken as unknown.
@@ -79,7 +79,8 @@ impl Shell {
         if !word.contains(['$', '`', '\\', '"', '\'', '~']) {
             return word.to_owned();
         }
-        self.parsed(world, word, word::parse(word, &ParserOptions::default()).ok(), spaces)
+        let word = messages::disguise(word);
+        messages::reveal(&self.parsed(world, &word, word::parse(&word, &ParserOptions::default()).ok(), spaces))
     }
 
     fn parsed(
@@ -118,7 +119,7 @@ impl Shell {
                 }))
             }
             WordPiece::CommandSubstitution(script) | WordPiece::BackquotedCommandSubstitution(script) => {
-                split(self.captured(world, |shell, world| shell.script(world, script)))
+                split(self.captured(world, |shell, world| shell.script(world, &messages::reveal(script))))
             }
             WordPiece::ArithmeticExpression(expression) => {
                 self.document(world, &expression.value);

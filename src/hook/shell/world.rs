@@ -69,16 +69,21 @@ impl World {
         vec![self.with(Status::Either)]
     }
 
+    /// Worlds that differ only in status or output become one, in which that is not known.
     pub fn merge_into(mut self, worlds: &mut Vec<Self>) {
-        let status = self.status;
+        let (status, output) = (self.status, std::mem::take(&mut self.output));
         for known in worlds.iter_mut() {
+            let theirs = std::mem::take(&mut known.output);
             self.status = known.status;
-            if *known == self {
-                known.status = if known.status == status { status } else { Status::Either };
-                return;
+            if *known != self {
+                known.output = theirs;
+                continue;
             }
+            known.status = if known.status == status { status } else { Status::Either };
+            known.output = if theirs == output { output } else { unknown() };
+            return;
         }
-        worlds.push(self.with(status));
+        worlds.push(Self { status, output, ..self });
     }
 
     /// The worlds in which the last command succeeded, and those in which it failed.

@@ -34,7 +34,7 @@ const RUNNERS: &str = "aws-vault assume granted saml2aws aws-okta awsudo aws-sso
     runuser flock strace ltrace unshare retry tmux screen pwsh powershell cmd wsl";
 /// Runners whose command sees other files than the guard does.
 const REMOTE: &str = "ssh docker podman nerdctl docker-compose kubectl chroot";
-/// Programs for which `--` comes before data, not before a command.
+/// Programs whose arguments are data, even after `--`.
 const READERS: &str =
     "git gh grep egrep fgrep rg ag ls rm mv cp touch mkdir man sed awk jq wc head tail diff echo printf";
 
@@ -117,7 +117,7 @@ impl Shell {
         if !command.verb.is_empty() && (is_telling || self.names_terraform) {
             return self.terraform(world, words, Plans::Unread);
         }
-        self.runs_unknown = true;
+        self.runs_unknown |= words.len() == 1;
         match words.iter().position(|word| Program::of(word).is_some()) {
             // `$SUDO terraform destroy`.
             Some(at) => self.program(world, &words[at..]),
@@ -132,7 +132,8 @@ impl Shell {
             let (_, command) = self.invocation(world, words);
             return !command.verb.is_empty() || command.action == Action::Destroy;
         }
-        listed(SHELLS, &name) || PREFIXES.iter().any(|(prefix, ..)| *prefix == name)
+        // `exec` is the runner's own subcommand.
+        listed(SHELLS, &name) || name != "exec" && PREFIXES.iter().any(|(prefix, ..)| *prefix == name)
     }
 
     fn interpreter(&mut self, mut world: World, arguments: &[String]) -> Vec<World> {
@@ -251,6 +252,10 @@ impl Shell {
             world.directory.push(unknown());
         }
         for (at, word) in arguments.iter().enumerate() {
+            let takes_data = listed(READERS, word) || word.starts_with("python") || word == "node";
+            if takes_data && !arguments[at..].iter().any(|later| later == "--") {
+                break;
+            }
             // An image is named for its program, as in `hashicorp/terraform:1.9`.
             let program = word.rsplit('/').next().and_then(|last| last.split([':', '@']).next()).unwrap_or_default();
             let command: Vec<_> = [program.to_owned()].into_iter().chain(arguments[at + 1..].iter().cloned()).collect();
@@ -306,6 +311,7 @@ impl<'a> Options<'a> {
             let letters = word.char_indices().skip(1).take_while(|_| is_option && !word.starts_with("--"));
             let short = letters.into_iter().find_map(|(at, letter)| {
                 let name = valued.split(' ').find(|name| name.len() == 2 && name.ends_with(letter))?;
+                options.given.extend((at > 1).then(|| (&word[..at], "")));
                 Some((name, &word[at + 1..]))
             });
             let (name, mut value) = short.or_else(|| word.split_once('=')).unwrap_or((word, ""));

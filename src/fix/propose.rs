@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::edit::{Edit, Editors, Patch, Refusal, Splice};
 use super::store::Store;
 use super::survey::{Id, Key, Part, Survey};
+use super::verify::declared_name;
 
 /// Which fixes may be made.
 #[derive(Clone, Copy)]
@@ -133,7 +134,7 @@ impl Round {
             let edited = attempt.edit.blocks.iter().filter_map(|pos| instances.get(&block_at(*pos)?)).flatten();
             let mut reached = edited.clone().filter(|(_, resource)| kinds.contains(&resource.kind));
             if let Some((part, other)) = reached.find(|(part, one)| !targets.contains(&part.id_of(one))) {
-                let (other, root) = (super::verify::declared_name(other), survey.workspace.name_of(&part.root));
+                let (other, root) = (declared_name(other), survey.workspace.name_of(&part.root));
                 let why =
                     format!("its block also makes {other} (in {root}), for which the same edit is not called for");
                 self.overreaching.push((attempt, why));

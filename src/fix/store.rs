@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, bail};
-use hardpan_iac::{Provenance, Tree, terraform, text};
+use hardpan_iac::{File, Provenance, Tree, terraform, text};
 use rustc_hash::FxHashMap;
 
 use super::edit::Refusal;
@@ -92,7 +92,7 @@ pub struct Store {
 struct Original {
     real: PathBuf,
     name: String,
-    file: std::sync::Arc<hardpan_iac::File>,
+    file: Arc<File>,
     /// Why its place rules out an edit.
     bar: Option<&'static str>,
     encoding: OnceLock<Option<Encoding>>,
@@ -103,11 +103,10 @@ impl Store {
         let workspace = &survey.workspace;
         let resolve = |path: &Path| resolved(workspace, path);
         // Naming one file of a module evaluates, and so may edit, its whole folder.
-        let reach =
-            |target: &'_ PathBuf| match terraform::is_source_file(target) || terraform::is_variables_file(target) {
-                true => vec![resolve(target.parent().unwrap_or(target)), resolve(target)],
-                false => vec![resolve(target)],
-            };
+        let reach = |target: &PathBuf| match terraform::is_source_file(target) || terraform::is_variables_file(target) {
+            true => vec![resolve(target.parent().unwrap_or(target)), resolve(target)],
+            false => vec![resolve(target)],
+        };
         let named = request.variables.iter().filter_map(|variable| match variable {
             Variable::File(path) => Some(resolve(&workspace.absolute(path))),
             Variable::Value { .. } => None,
@@ -118,7 +117,7 @@ impl Store {
         let places = foreign.filter_map(|resource| workspace.sources.locate(resource.span.start));
         let installed: BTreeSet<_> = places.filter_map(|place| place.file.path.parent().map(Path::to_owned)).collect();
 
-        let original = |file: &std::sync::Arc<hardpan_iac::File>| {
+        let original = |file: &Arc<File>| {
             let real = resolve(&file.path);
             let is_generated = real.iter().any(|part| TOOL_FOLDERS.iter().any(|folder| part == *folder));
             let bar = if is_generated || file.path.parent().is_some_and(|folder| installed.contains(folder)) {

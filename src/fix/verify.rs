@@ -1,13 +1,15 @@
 //! Compares the scans before and after some edits, and says what went wrong and whose fault it is.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
-use hardpan_iac::{Resource, Span};
+use hardpan_iac::{Provenance, Resource, Span, Value, terraform};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edit::{Patch, Refusal};
 use super::propose::Attempt;
-use super::survey::{Id, Survey};
+use super::survey::{Id, Key, Part, Survey};
+use crate::scan::Finding;
 
 /// What went wrong, and the position of the attempt that most likely did it.
 pub type Fault = (Option<usize>, Refusal);
@@ -37,6 +39,14 @@ pub fn faults(before: &Survey, after: &Survey, attempts: &[&Attempt]) -> Vec<Fau
 pub fn declared_name(resource: &Resource) -> String {
     let pieces = resource.address.split('"').step_by(2);
     pieces.collect::<Vec<_>>().join("…")
+}
+
+/// A stand-in's unknowns say nothing of what they come from, and differ from one scan to the next.
+fn comparable(resource: &Resource) -> Value {
+    match resource.calls.last().map(|call| call.provenance) {
+        Some(Provenance::Catalog) => Value::object(resource.attributes.entries().filter(|(_, v)| v.is_wholly_known())),
+        _ => resource.attributes.clone(),
+    }
 }
 
 struct Trial<'a> {
@@ -76,7 +86,7 @@ impl Trial<'_> {
             .after
             .open()
             .filter(|(key, finding)| Some(finding.severity) >= least && self.before.finding(key).is_none());
-        let fault = |(key, finding): (&super::survey::Key, &crate::scan::Finding)| {
+        let fault = |(key, finding): (&Key, &Finding)| {
             let culprit = self.after.resource(&key.id).and_then(|resource| self.culprit(self.after, &key.id, resource));
             let why = format!("the edit would add a finding as severe: {} on {}", key.rule, finding.resource);
             culprit.is_none_or(|at| finding.severity >= self.attempts[at].severity).then_some((culprit, why))
@@ -89,9 +99,10 @@ impl Trial<'_> {
         let targets = self.owners.keys().filter_map(|id| self.before.resource(id));
         let calls: FxHashSet<Span> = targets.flat_map(|target| target.calls.iter().map(|call| call.span)).collect();
         let companions: FxHashSet<_> = self.attempts.iter().filter_map(|one| one.edit.companion.clone()).collect();
+        let reached = self.reached_roots();
         let (mut faults, nothing) = (Vec::new(), Patch::default());
         for (survey, other, is_before) in [(self.before, self.after, true), (self.after, self.before, false)] {
-            for part in survey.parts.values().filter(|part| !part.is_plan) {
+            for part in survey.parts.values().filter(|part| reached.contains(&*part.root)) {
                 for resource in part.configuration.resources.iter().filter(|one| !CARRIERS.contains(&one.kind.as_str()))
                 {
                     let id = part.id_of(resource);
@@ -101,7 +112,7 @@ impl Trial<'_> {
                         None => Some(format!("whether {} exists", declared_name(resource))),
                         Some(_) if !is_before || resource.kind == "module" && calls.contains(&resource.span) => None,
                         Some(now) => patch
-                            .stray_change(&resource.attributes, &now.attributes)
+                            .stray_change(&comparable(resource), &comparable(now))
                             .map(|name| format!("`{name}` of {}", declared_name(resource))),
                     };
                     faults.extend(what.map(|what| {
@@ -112,6 +123,17 @@ impl Trial<'_> {
             }
         }
         faults
+    }
+
+    /// The configurations that read an edited file. Any of them may read a file of variables.
+    fn reached_roots(&self) -> FxHashSet<&Path> {
+        let earlier: FxHashMap<_, _> = self.before.files.iter().map(|file| (&file.path, &file.text)).collect();
+        let edited = self.after.files.iter().filter(|file| earlier.get(&file.path) != Some(&&file.text));
+        let edited: FxHashSet<_> = edited.flat_map(|file| file.path.ancestors().take(2)).collect();
+        let reaches_all = edited.iter().any(|path| terraform::is_variables_file(path));
+        let reads_one = |part: &Part| part.places(&self.before.workspace).iter().any(|place| edited.contains(&**place));
+        let parts = self.before.parts.values().filter(|part| !part.is_plan && (reaches_all || reads_one(part)));
+        parts.map(|part| &*part.root).collect()
     }
 
     /// The one attempt that edits or adds this resource, or else is nearest to it.

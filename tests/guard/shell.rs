@@ -42,6 +42,7 @@ fn a_destroy_is_found_however_it_is_run() {
         eval "$(cat <<'END'⏎echo "it's"; terraform 'destroy'⏎END⏎)"
         git commit -m "$(cat <<END⏎It's `terraform destroy`⏎END⏎)"
         direnv exec . terraform destroy
+        test -f a || return; return; terraform destroy
         alias t=terraform⏎t destroy
         for verb in plan destroy; do terraform $verb; done
         while read a; do terraform state rm "$a"; done < list

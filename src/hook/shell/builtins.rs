@@ -84,9 +84,14 @@ impl Shell {
                 return vec![world.with(Status::Either)];
             }
             "command" | "builtin" => return self.nested(world, |shell, world| shell.builtin(world, operands)),
-            "exit" | "return" | "break" | "continue" => {
-                if name == "exit" { &mut self.exited } else { &mut self.escaped }.push(world.with(Status::Either));
+            "exit" => {
+                self.exited.push(world.with(Status::Either));
                 return Vec::new();
+            }
+            // Outside a function or a loop these fail and the line goes on, so both ways are followed.
+            "return" | "break" | "continue" => {
+                self.escaped.push(world.clone().with(Status::Either));
+                return vec![world.with(Status::Either)];
             }
             "false" => return vec![world.with(Status::Failure)],
             "true" | ":" => {}

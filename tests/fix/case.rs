@@ -42,7 +42,8 @@ impl Case {
 
     pub fn json(&self, args: &[&str]) -> Value {
         let output = self.command(args).args(["--format", "json"]).output().unwrap();
-        serde_json::from_slice(&output.stdout).expect(&String::from_utf8_lossy(&output.stderr))
+        let errors = String::from_utf8_lossy(&output.stderr);
+        serde_json::from_slice(&output.stdout).expect(&errors)
     }
 
     /// Why the only finding is not fixed. Nothing else may be fixed either.

@@ -82,7 +82,8 @@ impl<'a> Fixer<'a> {
             let mut accepted = Vec::new();
             self.settle(&base, &mut accepted, &direct)?;
             self.settle(&base, &mut accepted, &indirect)?;
-            deserves_retry |= !accepted.is_empty() && !(self.dropped.is_empty() && overreaching.is_empty());
+            let has_rejects = !self.dropped.is_empty() || !overreaching.is_empty();
+            deserves_retry |= has_rejects && !accepted.is_empty();
         }
         Ok(())
     }

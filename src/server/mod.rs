@@ -4,6 +4,7 @@ mod access;
 mod admission;
 pub mod http;
 mod input;
+mod lines;
 mod mcp;
 mod observe;
 mod openapi;

@@ -3,11 +3,11 @@
 use anyhow::Result;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
-use rmcp::transport::async_rw::AsyncRwTransport;
 
+use super::lines::Lines;
 use super::mcp::Handler;
 use super::roots::Roots;
-use super::{MAX_REQUEST_BYTES, Options, Server, Upstream};
+use super::{Options, Server, Upstream};
 
 pub fn serve(options: &Options, upstream: Option<Upstream>) -> Result<()> {
     let roots = if options.roots.is_empty() { Roots::Anywhere } else { Roots::under(&options.roots)? };
@@ -18,9 +18,7 @@ pub fn serve(options: &Options, upstream: Option<Upstream>) -> Result<()> {
         std::thread::spawn(move || daemon.noted(daemon.health()));
     }
     super::block_on(tokio::runtime::Builder::new_current_thread(), async {
-        let (input, output) = rmcp::transport::io::stdio_pipes();
-        let transport = AsyncRwTransport::new_server(input, output).with_max_line_length(MAX_REQUEST_BYTES);
-        match handler.serve(transport).await {
+        match handler.serve(Lines::open()).await {
             Err(ServerInitializeError::ConnectionClosed(_)) => {}
             started => drop(started?.waiting().await?),
         }

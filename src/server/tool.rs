@@ -10,7 +10,7 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::roots::{Refused, Roots};
-use super::{Toolset, schema};
+use super::{Toolset, paging, schema};
 
 /// The most JSON in one reply to a model. A tool with more to say pages it, and says where to go on.
 pub const REPLY_BYTES: usize = 9_000;
@@ -114,7 +114,9 @@ fn run<T: Tool>(arguments: Value, call: &Call) -> Result<Value, Failure> {
     })?;
     let reply = T::call(request, call).map_err(|error| {
         let kind = if error.is::<Refused>() { Failure::Forbidden } else { Failure::BadRequest };
-        kind(format!("{error:#}"))
+        let mut message = format!("{error:#}");
+        paging::shorten(&mut message);
+        kind(message)
     })?;
     serde_json::to_value(reply).map_err(|_| Failure::Internal)
 }

@@ -1,4 +1,4 @@
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::common::{Session, column};
 use crate::lab::{affected, debian, record};
@@ -52,4 +52,43 @@ fn a_model_can_give_no_password_trust_no_key_and_leave_no_root() {
     assert!(session.refusal("check_cves", json!({ "handle": "../host" })).contains("call inventory_host"));
     assert!(session.refusal("check_cves", json!({ "handle": "a", "al": true })).contains("unknown field"));
     assert!(!lab.path("ran").exists());
+}
+
+#[test]
+fn long_playbooks_and_many_advisories_come_in_pages() {
+    let lab = debian();
+    let ids: Vec<_> = (1000..2000).map(|number| format!("CVE-2021-{number}")).collect();
+    lab.import(&ids[..200].iter().map(|id| record(id, &[affected("Debian:12", "curl", "9-1")])).collect::<Vec<_>>());
+    let mut session = Session::of(&mut lab.command(&["mcp", "--toolsets", "host"]));
+    let handle = session.call("inventory_host", json!({ "rootfs": "host" }))["handle"].take();
+    let mut pages = |tool: &str, mut arguments: Value| {
+        let mut pages = vec![];
+        loop {
+            let page = session.call(tool, arguments.clone());
+            assert!(page.to_string().len() < 10_000, "{tool}");
+            arguments["offset"] = page["next_offset"].clone();
+            pages.push(page);
+            if arguments["offset"].is_null() {
+                return pages;
+            }
+        }
+    };
+    let count = |pages: &[Value], list: &str| pages.iter().map(|page| page[list].as_array().unwrap().len()).sum();
+
+    let advisories = pages("get_advisory", json!({ "ids": ids }));
+    assert_eq!((count(&advisories, "advisories"), count(&advisories, "not_found")), (200, 800));
+
+    let parts = pages("generate_playbook", json!({ "handle": handle, "cves": ids[..400] }));
+    let (joined, mark): (String, _) = (
+        parts.iter().map(|part| part["playbook"].as_str().unwrap()).collect(),
+        "# Incomplete without the next page.\n",
+    );
+    assert!(parts[0]["playbook"].as_str().unwrap().ends_with(mark));
+    let mut whole = lab.command(&["host", "playbook", "host"]);
+    let whole = whole.args(ids[..400].iter().flat_map(|id| ["--cve", id])).output().unwrap().stdout;
+    let without_target = |text: &str| text[text.find("# Notes").unwrap()..].replace(mark, "");
+    assert_eq!(without_target(&joined), without_target(str::from_utf8(&whole).unwrap()));
+    assert_eq!(count(&parts, "packages"), 1_usize);
+
+    assert!(session.refusal("generate_playbook", json!({ "areas": ["x".repeat(20_000)] })).len() < 2_000);
 }

@@ -1,3 +1,5 @@
+use std::io::Write;
+
 use serde_json::{Value, json};
 
 use crate::common::{Session, column, hardpan, json_of};
@@ -48,6 +50,45 @@ fn a_malformed_message_costs_only_itself() {
         assert_eq!(session.call("get_guidance", json!({ "id": "CICD-SEC-2" }))["id"], "CICD-SEC-2");
     }
     assert!(session.finish().success());
+}
+
+#[test]
+fn a_line_that_cannot_be_served_is_answered_even_before_initialize() {
+    let too_long = format!(r#"{{"jsonrpc":"2.0","id":5,"method":"ping","params":{{"a":"{}"}}}}"#, "x".repeat(33 << 20));
+    let lines = [
+        r#"{"jsonrpc":"2.0","id":1,"result":{}}"#,
+        r#"{"jsonrpc":"2.0","error":{"code":-32700,"message":"an echo"}}"#,
+        r#"{"jsonrpc":"2.0","method":"notifications/cancelled","params":7}"#,
+        " \r",
+        "not json",
+        r#"{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"na"#,
+        r#"{"jsonrpc":"2.0","method":"ping","params":{"half":"\ud83d"},"id":3}"#,
+        r#"{"id":"four","method":"ping"}"#,
+        r#"{"jsonrpc":"2.0","id":null,"method":"ping"}"#,
+        &too_long,
+        // The last line has no line end.
+        "\u{feff}{\"jsonrpc\":\"2.0\",\"id\":6,\"method\":\"ping\"}",
+    ];
+    let mut input = tempfile::NamedTempFile::new().unwrap();
+    input.write_all(lines.join("\n").as_bytes()).unwrap();
+    let output = hardpan().arg("mcp").stdin(input.reopen().unwrap()).output().unwrap();
+    assert!(output.status.success());
+    let replies = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().map(Result::unwrap);
+    let replies: Value = replies.map(|reply| json!([reply["id"], reply["error"]["code"]])).collect();
+    let (parse, invalid) = (-32700, -32600);
+    assert_eq!(
+        replies,
+        json!([[null, parse], [2, parse], [3, parse], ["four", invalid], [null, invalid], [5, invalid], [6, null]])
+    );
+}
+
+#[test]
+fn one_huge_entry_is_abridged_and_says_so() {
+    let arguments: String = (0..2_000).map(|number| format!("invented_{number} = 1\n")).collect();
+    let code = format!("module \"a\" {{\nsource = \"terraform-aws-modules/sqs/aws\"\n{arguments}}}\n");
+    let arguments = json!({ "files": { "main.tf": code }, "rule": "module-unknown-input" });
+    let reply = Session::start(&[]).call("scan", arguments).to_string();
+    assert!(reply.len() < MODEL_BUDGET && reply.contains("bytes left out"), "{reply}");
 }
 
 #[test]

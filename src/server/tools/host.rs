@@ -8,36 +8,20 @@ use hardpan_host::inventory::{self, Connection, Handles, Ssh, Summary, Target};
 use hardpan_host::{Store, advisory, cce, compliance, cves, playbook};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::server::Toolset;
+use crate::server::paging::{Pager, fitting, shorten, size};
 use crate::server::tool::{Call, Tool};
 
-/// What a model sees of an advisory's longer lists, and of one text.
+/// What a model sees of an advisory's longer lists.
 const LIST_ITEMS: usize = 8;
-const TEXT_BYTES: usize = 1_500;
+/// Room for a reply's keys and short fields.
+const FRAME_BYTES: usize = 400;
+/// Room for the names of all compliance areas.
+const AREAS_BYTES: usize = 1_500;
 
 static HANDLES: LazyLock<Handles> = LazyLock::new(Handles::default);
-
-fn size(value: &impl Serialize) -> usize {
-    serde_json::to_vec(value).map_or(0, |json| json.len())
-}
-
-/// How many of `items` fit in `bytes`. At least one does, so that paging always advances.
-fn fitting<T: Serialize>(items: &[T], bytes: usize) -> usize {
-    let mut used = 0;
-    let fits = |item: &&T| {
-        used += size(item) + 1;
-        used <= bytes
-    };
-    items.iter().take_while(fits).count().max(1).min(items.len())
-}
-
-fn shorten(text: &mut String) {
-    if text.len() > TEXT_BYTES {
-        text.truncate(text.floor_char_boundary(TEXT_BYTES));
-        text.push('…');
-    }
-}
 
 pub struct InventoryHost;
 
@@ -115,7 +99,7 @@ impl Tool for CheckCves {
 
     fn call(request: CvesRequest, call: &Call) -> Result<CvesPage> {
         let mut report = cves::check(&Store::locate()?, &*HANDLES.recall(&request.handle)?, &request.query)?;
-        report.notes.iter_mut().for_each(shorten);
+        report.notes.iter_mut().chain(&mut report.reason).for_each(shorten);
         let mut matches: Vec<_> = report.matches.drain(..).skip(request.offset).collect();
         let count = fitting(&matches, call.reply_bytes().saturating_sub(size(&report) + 32));
         let next_offset = (count < matches.len()).then_some(request.offset.saturating_add(count));
@@ -126,33 +110,45 @@ impl Tool for CheckCves {
 
 pub struct GetAdvisory;
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AdvisoryRequest {
+    /// CVE IDs, or OSV record IDs such as `DSA-5863-1`.
+    ids: Vec<String>,
+    /// The `next_offset` of the page before.
+    offset: Option<usize>,
+}
+
 #[derive(Serialize, JsonSchema)]
 pub struct AdvisoryPage {
-    #[serde(flatten)]
-    reply: advisory::Reply,
-    /// IDs that did not fit in this reply.
-    ask_again: Vec<String>,
+    advisories: Vec<Value>,
+    not_found: Vec<Value>,
+    notes: Vec<String>,
+    next_offset: Option<usize>,
 }
 
 impl Tool for GetAdvisory {
     const NAME: &str = "get_advisory";
-    const DESCRIPTION: &str = "Description, CVSS, CWE, first references, EPSS and KEV for CVEs, from the imported \
-        feeds. Call again for any IDs in `ask_again`.";
+    const DESCRIPTION: &str =
+        "Description, CVSS, CWE, first references, EPSS and KEV for CVEs, from the imported feeds.";
     const TOOLSET: Toolset = Toolset::Host;
-    type Request = advisory::Request;
+    type Request = AdvisoryRequest;
     type Reply = AdvisoryPage;
 
-    fn call(request: advisory::Request, call: &Call) -> Result<AdvisoryPage> {
-        let mut reply = advisory::get(&Store::locate()?, &request)?;
-        let mut advisories = std::mem::take(&mut reply.advisories);
+    fn call(AdvisoryRequest { ids, offset }: AdvisoryRequest, call: &Call) -> Result<AdvisoryPage> {
+        let advisory::Reply { mut advisories, not_found, mut notes } =
+            advisory::get(&Store::locate()?, &advisory::Request { ids })?;
+        if advisories.iter().any(|advisory| advisory.references.len().max(advisory.records.len()) > LIST_ITEMS) {
+            notes.push(format!("Only {LIST_ITEMS} references and records are shown; `hardpan host advisory` has all."));
+        }
         for advisory in &mut advisories {
             advisory.description.iter_mut().for_each(shorten);
             advisory.references.truncate(LIST_ITEMS);
             advisory.records.truncate(LIST_ITEMS);
         }
-        let count = fitting(&advisories, call.reply_bytes().saturating_sub(size(&reply) + size(&request.ids) + 16));
-        let ask_again = advisories.drain(count..).map(|advisory| advisory.id).collect();
-        Ok(AdvisoryPage { reply: advisory::Reply { advisories, ..reply }, ask_again })
+        let mut pager = Pager::new(offset.unwrap_or(0), call.reply_bytes().saturating_sub(size(&notes) + FRAME_BYTES));
+        let (not_found, advisories) = (pager.take(&not_found)?, pager.take(&advisories)?);
+        Ok(AdvisoryPage { advisories, not_found, notes, next_offset: pager.next_offset() })
     }
 }
 
@@ -168,7 +164,7 @@ impl Tool for MapCompliance {
 
     fn call(request: compliance::Request, call: &Call) -> Result<compliance::Reply> {
         let mut reply = compliance::map(&request)?;
-        let count = fitting(&reply.topics, call.reply_bytes() - TEXT_BYTES);
+        let count = fitting(&reply.topics, call.reply_bytes() - AREAS_BYTES);
         reply.areas.extend(reply.topics.drain(count..).map(|topic| topic.area().to_owned()));
         Ok(reply)
     }
@@ -176,20 +172,28 @@ impl Tool for MapCompliance {
 
 pub struct LookupCce;
 
+#[derive(Serialize, JsonSchema)]
+pub struct CcePage {
+    #[serde(flatten)]
+    reply: cce::Reply,
+    next_offset: Option<usize>,
+}
+
 impl Tool for LookupCce {
     const NAME: &str = "lookup_cce";
     const DESCRIPTION: &str = "Find Common Configuration Enumeration entries by platform, keyword or ID in the imported \
-        exports. With no arguments, lists the platforms. Page with `offset` up to `total`.";
+        exports. With no arguments, lists the platforms.";
     const TOOLSET: Toolset = Toolset::Host;
     type Request = cce::Request;
-    type Reply = cce::Reply;
+    type Reply = CcePage;
 
-    fn call(request: cce::Request, call: &Call) -> Result<cce::Reply> {
+    fn call(request: cce::Request, call: &Call) -> Result<CcePage> {
         let mut reply = cce::lookup(&Store::locate()?, &request)?;
         reply.entries.iter_mut().flat_map(|entry| entry.fields.values_mut()).for_each(shorten);
         let count = fitting(&reply.entries, call.reply_bytes().saturating_sub(size(&reply.platforms) + 64));
         reply.entries.truncate(count);
-        Ok(reply)
+        let next_offset = Some(request.offset.saturating_add(count)).filter(|next| count > 0 && *next < reply.total);
+        Ok(CcePage { reply, next_offset })
     }
 }
 
@@ -203,19 +207,40 @@ pub struct PlaybookRequest {
     handle: Option<String>,
     #[serde(flatten)]
     wishes: playbook::Request,
+    /// The `next_offset` of the page before.
+    offset: Option<usize>,
+}
+
+/// The playbook's lines are paged first, and then the lists that repeat what it says.
+#[derive(Serialize, JsonSchema)]
+pub struct PlaybookPage {
+    #[serde(flatten)]
+    reply: playbook::Reply,
+    next_offset: Option<usize>,
 }
 
 impl Tool for GeneratePlaybook {
     const NAME: &str = "generate_playbook";
     const DESCRIPTION: &str = "Write an Ansible playbook that upgrades the packages with fixable CVEs and refers to \
-        hardening roles. It is for a person to review: nothing is run.";
+        hardening roles. It is for a person to review: nothing is run. With next_offset, fetch every page and join the parts.";
     const TOOLSET: Toolset = Toolset::Host;
     type Request = PlaybookRequest;
-    type Reply = playbook::Reply;
+    type Reply = PlaybookPage;
 
-    /// The one reply that is not cut, because part of a playbook is of no use.
-    fn call(request: PlaybookRequest, _: &Call) -> Result<playbook::Reply> {
+    fn call(request: PlaybookRequest, call: &Call) -> Result<PlaybookPage> {
         let inventory = request.handle.map(|handle| HANDLES.recall(&handle)).transpose()?;
-        playbook::generate(&Store::locate()?, inventory.as_deref(), &request.wishes)
+        let whole = playbook::generate(&Store::locate()?, inventory.as_deref(), &request.wishes)?;
+        let room = call.reply_bytes().saturating_sub(size(&whole.roles) + FRAME_BYTES);
+        let mut pager = Pager::new(request.offset.unwrap_or(0), room);
+        let lines: Vec<_> = whole.playbook.split_inclusive('\n').collect();
+        let mut playbook: String = pager.take(&lines)?.iter().filter_map(Value::as_str).collect();
+        // A part is valid YAML too, so it has to say that it is one.
+        if pager.next_offset().is_some() {
+            playbook.push_str("# Incomplete without the next page.\n");
+        }
+        let mut take = |list: &[String]| serde_json::from_value(pager.take(list)?.into());
+        let (notes, packages) = (take(&whole.notes)?, take(&whole.packages)?);
+        let reply = playbook::Reply { playbook, notes, packages, ..whole };
+        Ok(PlaybookPage { reply, next_offset: pager.next_offset() })
     }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use hardpan_iac::eval::{self, Dialect, Evaluator, Scope};
 use hardpan_iac::hcl::{Expr, ExprKind, Step};
 use hardpan_iac::terraform::{self, Loader};
+use hardpan_iac::value::Type;
 use hardpan_iac::{Cause, Pos, Resource, Value};
 
 use super::address::Address;
@@ -35,6 +36,9 @@ const MISSING_INPUT: &str = "module-missing-input";
 const UNKNOWN_OUTPUT: &str = "module-unknown-output";
 const WRONG_TYPE: &str = "module-input-wrong-type";
 const UNKNOWN_SUBMODULE: &str = "module-unknown-submodule";
+
+const FOR_ANOTHER_RELEASE: &str =
+    "If you use another release, pin it in `version` or run `terraform init`, and scan again";
 
 /// Checks the calls in a root module, and in the local modules that it calls.
 pub fn check_calls(catalog: &Catalog, loader: &Loader, root: &Arc<terraform::Module>) -> Vec<Fault> {
@@ -84,8 +88,13 @@ enum Unchecked {
     NoSuchFolder(String),
 }
 
+fn advised(message: String, advice: &str) -> String {
+    let stop = if message.ends_with('?') { "" } else { "." };
+    if advice.is_empty() { message } else { format!("{message}{stop} {advice}") }
+}
+
 /// Whether `terraform init` would keep this copy for the call, rather than download another.
-fn is_for(installed: &Installed, call: &Call) -> bool {
+pub(super) fn is_for(installed: &Installed, call: &Call) -> bool {
     let constraint = call.constraint.as_deref().and_then(Constraint::parse);
     let is_admitted = installed.version.zip(constraint).is_none_or(|(version, constraint)| constraint.admits(version));
     installed.call == call.block.label(0) && installed.address == call.address && is_admitted
@@ -101,7 +110,7 @@ fn from_disk<'a>(loader: &Loader, installed: &'a Installed) -> Result<Subject<'a
     let release = super::built_in(&installed.address).zip(installed.version);
     let release = release.map(|(module, version)| (&**module, &*installed.address.folder, version));
     let version = installed.version.map(|version| format!(" {version}")).unwrap_or_default();
-    Ok(Subject { name: format!("The installed {}{version}", installed.address.name()), interface, release })
+    Ok(Subject { name: format!("The installed {}{version}", installed.address.name()), interface, release, advice: "" })
 }
 
 fn from_catalog<'a>(catalog: &'a Catalog, call: &'a Call) -> Result<Subject<'a>, Unchecked> {
@@ -113,19 +122,20 @@ fn from_catalog<'a>(catalog: &'a Catalog, call: &'a Call) -> Result<Subject<'a>,
             "this call's release of {source}, of which the catalog knows up to {newest}"
         )));
     };
+    let constraint = call.constraint.as_deref().and_then(Constraint::parse).filter(|_| !call.address.is_git);
+    let is_open = version == newest && module.private.is_none() && constraint.is_some_and(|c| c.reaches_past(newest));
+    let (which, advice) =
+        if is_open { (", the newest release in the catalog,", FOR_ANOTHER_RELEASE) } else { ("", "") };
     match module.folder(folder, version) {
         Folder::Read(interface) => {
             let mut subject = Subject::of(module, folder, version, interface);
-            let constraint = call.constraint.as_deref().and_then(Constraint::parse).filter(|_| !call.address.is_git);
-            if version == newest && module.private.is_none() && constraint.is_some_and(|c| c.reaches_past(newest)) {
-                subject.name.push_str(", the newest release in the catalog,");
-            }
-            Ok(subject)
+            subject.name.push_str(which);
+            Ok(Subject { advice, ..subject })
         }
         Folder::Absent if extract::is_module_folder(folder) => {
             let what = if folder.is_empty() { "module at its root" } else { folder };
             let (title, instead) = (module.title("", version), module.instead_of(folder, version));
-            Err(Unchecked::NoSuchFolder(format!("{title} has no {what}: {instead}")))
+            Err(Unchecked::NoSuchFolder(advised(format!("{title}{which} has no {what}: {instead}"), advice)))
         }
         _ => Err(Unchecked::NotCovered(format!("{}, which the catalog does not cover", module.title(folder, version)))),
     }
@@ -149,11 +159,13 @@ struct Subject<'a> {
     interface: Arc<Interface>,
     /// The catalog's module, folder and release, which know a name's history.
     release: Option<(&'a Module, &'a str, Version)>,
+    /// What to do about a fault if the call may get another release than this.
+    advice: &'static str,
 }
 
 impl<'a> Subject<'a> {
     fn of(module: &'a Module, folder: &'a str, version: Version, interface: Arc<Interface>) -> Self {
-        Self { name: module.title(folder, version), interface, release: Some((module, folder, version)) }
+        Self { name: module.title(folder, version), interface, release: Some((module, folder, version)), advice: "" }
     }
 
     /// Reports each rule once, at its first fault, with all of them in the message.
@@ -183,7 +195,7 @@ impl<'a> Subject<'a> {
         ] {
             if let Some(&(at, _)) = faults.first() {
                 let texts: Vec<String> = faults.into_iter().map(|(_, text)| text).collect();
-                report(rule, at, format!("{} {verb} {}", self.name, texts.join(separator)));
+                report(rule, at, advised(format!("{} {verb} {}", self.name, texts.join(separator)), self.advice));
             }
         }
     }
@@ -212,7 +224,9 @@ impl<'a> Subject<'a> {
             _ => self.interface.outputs.iter().map(|output| &*output.name).collect(),
         };
         let holding = names.iter().copied().filter(|other| other.contains(name)).min_by_key(|other| other.len());
-        let meant = renamed.or_else(|| nearest(name, names).first().copied().or(holding).map(str::to_owned));
+        // A name that other releases have is no slip of the pen.
+        let by_spelling = || nearest(name, names).first().copied().or(holding).filter(|_| history.is_none());
+        let meant = renamed.or_else(|| by_spelling().map(str::to_owned));
         let hints: Vec<String> =
             history.into_iter().chain(meant.map(|name| format!("did you mean `{name}`?"))).collect();
         if hints.is_empty() { format!("`{name}`") } else { format!("`{name}` ({})", hints.join("; ")) }
@@ -231,5 +245,25 @@ pub(super) fn type_fault(value: &Expr, input: &Input) -> Option<String> {
         return None;
     }
     let value = Evaluator::new(&Anything, Dialect::Terraform).evaluate(value).ok()?;
-    input.declared_type().convert(&value).err().map(|error| error.message.to_string())
+    let (path, message) = innermost_fault(&input.declared_type(), &value)?;
+    Some(if path.is_empty() { message } else { format!("at `{}{path}`, {message}", input.name) })
+}
+
+/// The path to the part of a value that does not fit, and why it does not.
+fn innermost_fault(kind: &Type, value: &Value) -> Option<(String, String)> {
+    let error = kind.convert(value).err()?;
+    let within = |step: String, kind: &Type, part: &Value| {
+        innermost_fault(kind, part).map(|(path, message)| (step + &path, message))
+    };
+    let inner = match kind {
+        Type::List(element) | Type::Set(element) => {
+            value.items().enumerate().find_map(|(index, item)| within(format!("[{index}]"), element, &item))
+        }
+        Type::Map(element) => value.entries().find_map(|(key, item)| within(format!(".{key}"), element, &item)),
+        Type::Object(fields) => value.entries().find_map(|(key, item)| {
+            within(format!(".{key}"), &fields.iter().find(|field| *field.name == *key)?.kind, &item)
+        }),
+        _ => None,
+    };
+    inner.or_else(|| Some((String::new(), error.message.to_string())))
 }

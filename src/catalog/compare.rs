@@ -7,7 +7,7 @@ use hardpan_iac::value::Type;
 
 use super::interface::{Input, Output};
 use super::lines::{Effect, Use, View};
-use super::nearest;
+use super::{nearest, words};
 
 pub struct Pair<'a> {
     pub old: View<'a>,
@@ -52,7 +52,16 @@ fn best<'a>(name: &str, candidates: Vec<&'a str>, shared_wiring: impl Fn(&str) -
         scored.map(|(shared, other)| (shared.sqrt() + 1.5 * strsim::sorensen_dice(name, other).powi(2), other));
     let by_wiring =
         scored.filter(|(score, _)| *score >= ENOUGH).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, other)| other);
-    by_wiring.or_else(|| nearest(name, candidates).first().copied())
+    by_wiring.or_else(|| nearest(name, candidates).into_iter().find(|other| is_respelling(name, other)))
+}
+
+/// Whether one name is the other with words added or moved, or with a few letters changed. A shared prefix is not enough.
+fn is_respelling(name: &str, other: &str) -> bool {
+    const ALIKE: f64 = 0.85;
+    let (own, theirs) = (words(name), words(other));
+    own.iter().all(|word| theirs.contains(word))
+        || theirs.iter().all(|word| own.contains(word))
+        || strsim::normalized_damerau_levenshtein(name, other) >= ALIKE
 }
 
 /// The written fields of a value that its type does not have. Terraform drops these without a word.
@@ -95,6 +104,8 @@ pub fn for_attribute<'a>(view: View<'a>, kind: &str, name: &str) -> Option<&'a s
         "input" => view.interface.inputs.iter().filter(sets).map(|input| &*input.name).collect(),
         _ => view.interface.outputs.iter().filter(gives).map(|output| &*output.name).collect(),
     };
-    // The main resource's has the plainest name.
-    names.into_iter().min_by_key(|name| name.len())
+    // The main resource's is named after the module, or else has the plainest name.
+    let own = words(&view.module.name);
+    let is_main = |other: &str| words(other).iter().all(|word| own.contains(word) || words(name).contains(word));
+    names.into_iter().min_by_key(|other| (!is_main(other), other.len()))
 }

@@ -89,13 +89,15 @@ fn cut(text: &str, bytes: usize) -> String {
     if text.len() > bytes { format!("{}…", &text[..text.floor_char_boundary(bytes)]) } else { text.to_owned() }
 }
 
+/// The stems of a name's words.
+fn words(name: &str) -> Vec<&str> {
+    let stem = |word| str::trim_end_matches(str::trim_end_matches(word, ['d', 's']), 'e');
+    name.split(['_', '-', '/', ' ']).filter(|word| !word.is_empty()).map(stem).collect()
+}
+
 /// Those of `names` that `name` may have been meant as, nearest first.
 fn nearest<'a>(name: &str, names: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     const LONGEST: usize = 200;
-    fn words(name: &str) -> Vec<&str> {
-        let stem = |word| str::trim_end_matches(str::trim_end_matches(word, ['d', 's']), 'e');
-        name.split(['_', '-', '/', ' ']).filter(|word| !word.is_empty()).map(stem).collect()
-    }
     let name = name[..name.floor_char_boundary(LONGEST)].to_lowercase();
     let own = words(&name);
     let likeness = |other: &str| {

@@ -3,19 +3,19 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use hardpan_iac::terraform::{Loader, is_source_file};
 use hardpan_iac::{Pos, Sources, Tree};
 use serde::Serialize;
 
-use super::built_in;
 use super::calls::{self, Call};
-use super::checks::type_fault;
+use super::checks::{is_for, type_fault};
 use super::compare::{self, Pair};
 use super::interface::Input;
 use super::lines::View;
 use super::module::Module;
 use super::version::{Constraint, Version};
+use super::{built_in, installed};
 
 pub struct Request {
     pub path: PathBuf,
@@ -90,13 +90,15 @@ pub fn run(request: &Request) -> Result<Reply> {
     reply.errors.extend(loader.errors().iter().map(|error| format!("{}: {}", shown(&error.path), error.message)));
     let place = |pos: Pos| sources.locate(pos).filter(|place| path.is_dir() || place.file.path == path);
     for folder in &folders {
+        let copies = installed::read(&tree, &folder.dir);
         for call in calls::find(folder) {
             let (Some(module), Some(place)) = (built_in(&call.address), place(call.block.span.start)) else { continue };
             if request.module.as_ref().is_some_and(|name| *name != module.name && name != call.block.label(0)) {
                 continue;
             }
             let (name, file, line) = (format!("module.{}", call.block.label(0)), shown(&place.file.path), place.line);
-            match compare_call(module, &call, &to) {
+            let on_disk = copies.iter().find(|copy| is_for(copy, &call)).and_then(|copy| copy.version);
+            match compare_call(module, &call, on_disk, &to, request.module.is_some()) {
                 Ok((from, to, changes)) => {
                     let (source, from, to) = (module.source_of(&call.address.folder), from.to_string(), to.to_string());
                     reply.calls.push(Upgrade { call: name, file, line, source, from, to, changes });
@@ -105,13 +107,27 @@ pub fn run(request: &Request) -> Result<Reply> {
             }
         }
     }
+    if let Some(name) = request.module.as_ref().filter(|_| reply.errors.is_empty()) {
+        let is_found = !reply.calls.is_empty() || !reply.undetermined.is_empty();
+        ensure!(is_found, "no call to a module of the catalog is named `{name}` or calls a module of that name");
+    }
     Ok(reply)
 }
 
-fn compare_call(module: &Module, call: &Call, to: &Constraint) -> Result<(Version, Version, Vec<Change>)> {
-    let from = call.constraint.as_ref().and_then(|constraint| module.called(&call.address, constraint));
+fn compare_call(
+    module: &Module,
+    call: &Call,
+    on_disk: Option<Version>,
+    to: &Constraint,
+    may_go_back: bool,
+) -> Result<(Version, Version, Vec<Change>)> {
+    let from = match on_disk {
+        Some(version) => module.releases().iter().map(|release| release.version).find(|known| *known == version),
+        None => call.constraint.as_ref().and_then(|constraint| module.called(&call.address, constraint)),
+    };
     let from = from.context("the catalog does not have the release that it calls")?;
     let to = module.select(to).with_context(|| format!("the catalog has no such release of {}", module.name))?;
+    ensure!(to >= from || may_go_back, "it calls {from}, which is newer than {to}; name it with --module to go back");
     let folder = &call.address.folder;
     let old = module.interface(folder, from).with_context(|| format!("the catalog does not cover release {from}"))?;
     if !folder.is_empty() && !module.submodules(to).contains(&&**folder) {

@@ -45,8 +45,9 @@ impl Constraint {
         text.split(',').map(str::trim).filter(|text| !text.is_empty()).map(condition).collect::<Option<_>>().map(Self)
     }
 
-    /// `5` or `5.1` as every release that starts so.
+    /// `5`, `5.x` or `5.1` as every release that starts so.
     pub fn series(text: &str) -> Option<Self> {
+        let text = text.trim_end_matches(['.', 'x', '*']);
         let (version, given) = Version::leading(text).filter(|(_, given)| *given < 3)?;
         Some(Self(vec![("~>", version, given + 1)]))
     }

@@ -174,3 +174,30 @@ fn the_examples_on_the_pages_pass_at_high() {
     assert_eq!((severe, &report["errors"]), (vec![], &json!([])));
     assert!(examples.len() >= 88 && of_rule(&report, "undetermined", "module-unknown-input").is_empty());
 }
+
+#[test]
+fn an_open_constraint_names_the_release_checked_and_what_to_do() {
+    for (module, version, rule) in [
+        ("vpc", ">= 5", "module-unknown-input"),
+        ("vpc", "", "module-unknown-input"),
+        ("vpc//modules/from-the-future", ">= 5", "module-unknown-submodule"),
+    ] {
+        let report = scan(&call(module, version, "from_the_future = true"));
+        assert_has(&only(&report, rule)["message"], ", the newest release in the catalog, has no");
+        assert_has(&only(&report, rule)["message"], "pin it in `version` or run `terraform init`");
+    }
+    let report = scan(&call("vpc", "~> 5.0", "invented = true"));
+    assert!(only(&report, "module-unknown-input")["message"].as_str().unwrap().ends_with("has no input `invented`"));
+}
+
+#[test]
+fn a_hint_points_at_the_main_resource_or_the_faulty_field_or_nowhere() {
+    let message = |code: String, rule| only(&scan(&code), rule)["message"].clone();
+    let reading =
+        |module, version, name| call(module, version, "") + &format!("output \"a\" {{ value = module.it.{name} }}");
+    assert_has(&message(reading("vpc", "5.1.0", "id"), "module-unknown-output"), "did you mean `vpc_id`?");
+    let dropped = message(reading("rds", "6.0.0", "db_instance_password"), "module-unknown-output");
+    assert_has(&dropped, "5.9.0 is the last to have it)");
+    let nested = call("eks", "21.19.0", "eks_managed_node_groups = { a = { taints = [] } }");
+    assert_has(&message(nested, "module-input-wrong-type"), "at `eks_managed_node_groups.a.taints`, a map is required");
+}

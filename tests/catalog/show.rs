@@ -103,3 +103,28 @@ fn what_is_unknown_gets_the_nearest() {
     assert!(error_of(hardpan().args(["modules", "show", "rds", "--sections", "zzz"])).contains("inputs, outputs"));
     assert_has(&show(&["iam", "--sections", "another account"])["text"], "### Role for another account");
 }
+
+#[test]
+fn a_module_is_found_by_what_people_paste() {
+    let mut session = Session::start(&[]);
+    for (pasted, name) in [
+        ("vpc@5.1.0", "vpc"),
+        ("terraform-aws-modules/vpc@5.1.0", "vpc"),
+        ("tfr:///terraform-aws-modules/vpc/aws//modules/vpc-endpoints?version=5.1.0", "vpc//modules/vpc-endpoints"),
+        ("tfr://registry.terraform.io/terraform-aws-modules/vpc/aws?version=5.1.0", "vpc"),
+        ("https://registry.terraform.io/modules/terraform-aws-modules/vpc/aws/5.1.0?tab=inputs", "vpc"),
+        (
+            "https://registry.terraform.io/modules/terraform-aws-modules/vpc/aws/5.1.0/submodules/vpc-endpoints",
+            "vpc//modules/vpc-endpoints",
+        ),
+        ("https://github.com/terraform-aws-modules/terraform-aws-vpc.git?ref=v5.1.0", "vpc"),
+        (
+            "https://github.com/terraform-aws-modules/terraform-aws-vpc/tree/v5.1.0/modules/vpc-endpoints",
+            "vpc//modules/vpc-endpoints",
+        ),
+    ] {
+        let reply = session.call("get_module", json!({ "module": pasted, "sections": ["variables"] }));
+        assert_eq!([&reply["name"], &reply["version"]], [name, "5.1.0"], "{pasted}");
+    }
+    assert_eq!(session.call("get_module", json!({ "module": "vpc", "version": "5.1.x" }))["version"], "5.1.2");
+}

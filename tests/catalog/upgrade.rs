@@ -1,5 +1,6 @@
 use serde_json::Value;
 
+use crate::common::{error_of, hardpan};
 use crate::{assert_has, call, folder, json_in};
 
 fn change<'a>(reply: &'a Value, kind: &str, name: &str) -> &'a Value {
@@ -44,4 +45,34 @@ fn what_cannot_be_compared_is_said() {
     let reply = json_in(&code, &["modules", "upgrade"]);
     assert_has(&reply["undetermined"][0], "module.it");
     assert_has(&reply["errors"][0], "main.tf");
+}
+
+#[test]
+fn a_shared_prefix_is_no_rename() {
+    let code = call("rds", "5.9.0", "") + "output \"a\" { value = module.it.db_instance_password }";
+    let reply = json_in(&folder(&[("main.tf", &code)]), &["modules", "upgrade"]);
+    let removed = change(&reply, "output-removed", "db_instance_password");
+    assert!(removed.is_object() && removed["renamed_to"].is_null(), "{removed}");
+}
+
+#[test]
+fn the_installed_release_is_the_starting_point() {
+    let manifest = r#"{"Modules": [{"Key": "it", "Source": "registry.terraform.io/terraform-aws-modules/eks/aws",
+        "Version": "20.8.5", "Dir": ".terraform/modules/it"}]}"#;
+    let code = folder(&[
+        ("main.tf", &call("eks", ">= 20", "cluster_name = \"a\"")),
+        (".terraform/modules/modules.json", manifest),
+        (".terraform/modules/it/main.tf", ""),
+    ]);
+    let reply = json_in(&code, &["modules", "upgrade"]);
+    assert_eq!(reply["calls"][0]["from"], "20.8.5");
+    assert_eq!(change(&reply, "input-removed", "cluster_name")["renamed_to"], "name");
+}
+
+#[test]
+fn only_a_named_call_is_taken_back_to_an_older_release() {
+    let code = folder(&[("main.tf", &call("eks", "20.8.5", ""))]);
+    assert_has(&json_in(&code, &["modules", "upgrade", "--to", "19"])["undetermined"][0], "newer than 19.");
+    assert_has(&json_in(&code, &["modules", "upgrade", "--to", "19.x", "--module", "it"])["calls"][0]["to"], "19.");
+    assert!(error_of(hardpan().current_dir(&code).args(["modules", "upgrade", "--module", "typo"])).contains("`typo`"));
 }

@@ -91,9 +91,10 @@ fn sections(target: &Target, renderer: &Renderer, wanted: &[String]) -> Result<V
     let mut parts = Vec::new();
     let mut has_prose = false;
     for name in wanted {
-        let extracted = EXTRACTED.into_iter().filter(|section| name == "all" || section.starts_with(&**name));
+        let name = if name == "variables" { "inputs" } else { name };
+        let extracted = EXTRACTED.into_iter().filter(|section| name == "all" || section.starts_with(name));
         let extracted: Vec<String> = extracted.map(|section| renderer.extracted(section)).collect();
-        let prose: Vec<&page::Section> = match written.iter().find(|section| slug(section.heading) == *name) {
+        let prose: Vec<&page::Section> = match written.iter().find(|section| slug(section.heading) == name) {
             _ if name == "all" => written.iter().filter(is_prose).collect(),
             _ if !extracted.is_empty() => Vec::new(),
             Some(section) => vec![section],

@@ -25,13 +25,15 @@ impl<'a> Target<'a> {
             name.len().max(version.map_or(0, str::len)) <= LONGEST_ARGUMENT,
             "that is too long for a module or version"
         );
-        let address = Address::parse(name);
-        let (candidates, folder) = candidates(catalog, name.trim(), &address);
+        let (name, named_version) = as_source(name.trim());
+        let address = Address::parse(&name);
+        let (candidates, folder) = candidates(catalog, &name, &address);
         let Some(&last) = candidates.last() else { bail!(unknown(catalog, &address)) };
 
-        let asked = version.map(str::trim).filter(|text| !["", "latest", "local"].contains(text));
-        let asked = asked.or(address.reference.as_deref());
-        let constraint = asked.map_or(Some(Constraint::default()), Constraint::parse);
+        let asked = version.map(str::trim).filter(|text| !text.is_empty()).or(named_version);
+        let asked = asked.filter(|text| !["latest", "local"].contains(text)).or(address.reference.as_deref());
+        let parse = |text| Constraint::parse(text).or_else(|| Constraint::series(text));
+        let constraint = asked.map_or(Some(Constraint::default()), parse);
         let release = |module: &'a Module| {
             let by_reference = || module.at_reference(asked?);
             // Someone who asks for `5` or `5.1` means the newest of that series.
@@ -72,6 +74,43 @@ impl<'a> Target<'a> {
     }
 }
 
+/// What people paste in place of a source, as a source and a version: a registry's or GitHub's page, Terragrunt's `tfr://`,
+/// or `NAME@VERSION`.
+fn as_source(text: &str) -> (String, Option<&str>) {
+    let page = text.strip_prefix("https://").unwrap_or(text);
+    let parts: Vec<&str> = page.split(['?', '#']).next().unwrap_or(page).trim_end_matches('/').split('/').collect();
+    match parts[..] {
+        [
+            "registry.terraform.io" | "search.opentofu.org",
+            "modules" | "module",
+            owner,
+            name,
+            provider,
+            ref rest @ ..,
+        ] => {
+            let folder = if let [_, "submodules" | "submodule", own, ..] = rest {
+                format!("//modules/{own}")
+            } else {
+                String::new()
+            };
+            (format!("{owner}/{name}/{provider}{folder}"), rest.first().copied())
+        }
+        ["github.com", owner, repository, "tree", reference, ref folder @ ..] => (
+            format!("github.com/{owner}/{repository}//{}", folder.join("/")),
+            Version::parse(reference).map(|_| reference),
+        ),
+        ["github.com", ..] => (page.to_owned(), None),
+        ["tfr:", "", ref rest @ ..] => (
+            rest.join("/").trim_start_matches('/').to_owned(),
+            text.split_once("?version=").map(|(_, version)| version),
+        ),
+        _ => match text.rsplit_once('@').filter(|(_, version)| Constraint::parse(version).is_some()) {
+            Some((name, version)) => (name.to_owned(), Some(version).filter(|version| !version.is_empty())),
+            None => (text.to_owned(), None),
+        },
+    }
+}
+
 /// The modules that a name may mean, the user's own first, and the folder that it names.
 fn candidates<'a>(catalog: &'a Catalog, name: &str, address: &Address) -> (Vec<&'a Module>, String) {
     let matching = |is_meant: &dyn Fn(&Module) -> bool| -> Vec<&'a Module> {
@@ -83,9 +122,10 @@ fn candidates<'a>(catalog: &'a Catalog, name: &str, address: &Address) -> (Vec<&
     };
     let has_submodule = |module: &Module| module.submodules(module.newest()).contains(&&*format!("modules/{name}"));
     let (first, rest) = address.package.split_once('/').unwrap_or((&address.package, ""));
-    let readings: [&dyn Fn() -> (Vec<&'a Module>, String); 5] = [
+    let readings: [&dyn Fn() -> (Vec<&'a Module>, String); 6] = [
         &|| (matching(&|module| module.private.is_some() && module.source == name), String::new()),
         &|| (matching(&|module| module.is_at(address)), address.folder.clone()),
+        &|| (matching(&|module| module.source.strip_suffix("/aws") == Some(&address.package)), address.folder.clone()),
         &|| (called(&address.package), address.folder.clone()),
         &|| (if rest.ends_with("/aws") { Vec::new() } else { called(first) }, rest.to_owned()),
         &|| (Some(matching(&has_submodule)).filter(|found| found.len() == 1).unwrap_or_default(), name.to_owned()),

@@ -2,9 +2,12 @@
 
     python3 benches/host.py target/release/hardpan match [--osv-scanner PATH]
     python3 benches/host.py target/release/hardpan import [--records 16000 65000]
+    python3 benches/host.py target/release/hardpan wide [--records 16000 65000]
 
 `match` reads Debian 12.0 and Debian's OSV dump from HARDPAN_TEST_DATA. Its figures are medians over fresh processes,
 after one run that warms the page cache. osv-scanner runs with no network. Linux only.
+
+`import` has records that are long with versions, which are not stored. `wide` has what is: many packages to a record.
 """
 
 import argparse
@@ -12,6 +15,7 @@ import json
 import os
 import tempfile
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 
 from processes import measure, typical
@@ -61,11 +65,26 @@ def synthetic_record(number: int) -> str:
     return json.dumps({"id": identifier, "modified": "2025-01-01T00:00:00Z", "details": details, "affected": affected})
 
 
-def import_dump(hardpan: str, records: int, scratch: Path) -> None:
+def wide_record(number: int) -> str:
+    """One in four names 300 kernels. The rest name 8 releases of one of 20,000 packages, each with 10 binaries."""
+    entry = (
+        '{"package":{"ecosystem":"Ubuntu:%d.04:LTS","name":"%s"},"ecosystem_specific":{"binaries":[%s]},'
+        '"ranges":[{"type":"ECOSYSTEM","events":[{"introduced":"0"},{"fixed":"5.15.0-%d"}]}]}'
+    )
+    if number % 4 == 0:
+        affected = [entry % (12 + kernel % 8 * 2, f"linux-flavour{kernel // 8}", "", number) for kernel in range(300)]
+    else:
+        name = f"package{number % 20_000 + number // 20_000 % 2}"
+        binaries = ",".join(f'{{"binary_name":"{name}-part{part}","binary_version":"1"}}' for part in range(10))
+        affected = [entry % (12 + release * 2, name, binaries, number) for release in range(8)]
+    return f'{{"id":"UBUNTU-CVE-2025-{number}","details":"{os.urandom(400).hex()}","affected":[{",".join(affected)}]}}'
+
+
+def import_dump(hardpan: str, record: Callable[[int], str], records: int, scratch: Path) -> None:
     path = scratch / "all.zip"
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as dump:
         for number in range(records):
-            dump.writestr(f"{number}.json", synthetic_record(number))
+            dump.writestr(f"{number}.json", record(number))
         unzipped = sum(entry.file_size for entry in dump.infolist())
     seconds, memory = measure([hardpan, "feeds", "import", str(path)])
     sizes = f"{path.stat().st_size / 1e6:.0f} MB zipped, {unzipped / 1e6:.0f} MB of JSON"
@@ -75,7 +94,7 @@ def import_dump(hardpan: str, records: int, scratch: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("hardpan")
-    parser.add_argument("what", choices=["match", "import"])
+    parser.add_argument("what", choices=["match", "import", "wide"])
     parser.add_argument("--osv-scanner")
     parser.add_argument("--records", type=int, nargs="+", default=[16_000, 65_000])
     arguments = parser.parse_args()
@@ -84,8 +103,9 @@ def main() -> None:
         if arguments.what == "match":
             match(arguments.hardpan, arguments.osv_scanner, Path(scratch))
         else:
+            record = wide_record if arguments.what == "wide" else synthetic_record
             for records in arguments.records:
-                import_dump(arguments.hardpan, records, Path(scratch))
+                import_dump(arguments.hardpan, record, records, Path(scratch))
 
 
 if __name__ == "__main__":

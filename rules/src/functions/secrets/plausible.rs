@@ -147,8 +147,23 @@ fn is_pointer(value: &str) -> bool {
     let is_variable = value
         .strip_prefix('$')
         .is_some_and(|rest| rest.starts_with('.') || rest.chars().all(|c| c.is_ascii_alphabetic() || "_:".contains(c)));
+    // Step Functions' paths and functions, and the variables of API Gateway's and AppSync's mappings.
+    const MAPPINGS: [&str; 12] = [
+        "$$.",
+        "States.",
+        "$states.",
+        "$context.",
+        "$ctx.",
+        "$input.",
+        "$util.",
+        "$request.",
+        "$stageVariables.",
+        "stageVariables.",
+        "context.",
+        "method.request.",
+    ];
     is_variable
-        || STARTS.iter().any(|start| value.starts_with(start))
+        || STARTS.iter().chain(&MAPPINGS).any(|start| value.starts_with(start))
         || MARKERS.iter().any(|marker| value.contains(marker))
         || BRACKETS.iter().any(|(open, close)| value.starts_with(open) && value.ends_with(close))
 }

@@ -6,7 +6,7 @@ With --fixed, it validates the failing examples as their rules' fixes leave them
 
 Needs `tofu` on PATH, able to install the AWS provider, and the Python package cfn-lint. Exits with 1 on any problem.
 
-A type or argument that only older providers had must be listed in corpus/rules/legacy/*.tsv, as
+A type or argument that only older providers had must be listed in corpus/rules/legacy.tsv, as
 `type<TAB>path or -<TAB>note`. An example whose first line is `# Provider 3.x` or `# Invalid: why` is not validated.
 """
 
@@ -153,9 +153,7 @@ class Names:
             **{f"data.{kind}": schema for kind, schema in provider["data_source_schemas"].items()},
         }
         self.legacy = {
-            tuple(line.split("\t")[:2])
-            for file in RULES.glob("legacy/*.tsv")
-            for line in file.read_text(encoding="utf-8").splitlines()
+            tuple(line.split("\t")[:2]) for line in (RULES / "legacy.tsv").read_text(encoding="utf-8").splitlines()
         }
 
     def exists(self, kind: str, path: Sequence[str] = ()) -> bool:

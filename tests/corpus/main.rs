@@ -1,0 +1,10 @@
+//! The rule corpus as a whole: what it covers, how right it is, and its reference page.
+#![allow(clippy::unwrap_used)]
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod coverage;
+mod eval;
+mod reference;
+mod tables;

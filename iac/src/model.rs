@@ -39,7 +39,7 @@ pub struct Resource {
     pub kind: SmolStr,
     /// `module.a["x"].aws_s3_bucket.logs[0]`, or a logical ID.
     pub address: SmolStr,
-    /// The block's own name, with no module, type or key.
+    /// The block's own name, with no module, type or key. For what SAM generates, the logical ID that the user wrote.
     pub name: SmolStr,
     /// An object whose owner is what references to this instance carry.
     pub attributes: Value,
@@ -50,6 +50,11 @@ pub struct Resource {
 }
 
 impl Resource {
+    /// The address that the user knows it by: what SAM generates goes by the resource that it comes from.
+    pub fn written_address(&self) -> &SmolStr {
+        if self.kind.contains("::") { &self.name } else { &self.address }
+    }
+
     /// Whether an unknown `count` or `for_each` decides that this instance exists.
     pub fn is_uncertain(&self) -> bool {
         self.attributes.origin.assumed

@@ -1,9 +1,10 @@
 //! One block of a rule's check.
 
 use hardpan_iac::Language;
-use hardpan_iac::hcl::{Attribute, Block, Body, Expr};
+use hardpan_iac::hcl::{Attribute, Block, Body, Expr, ExprKind};
 use smol_str::SmolStr;
 
+use crate::shared::Hoister;
 use crate::{RuleError, groups};
 
 #[derive(Debug)]
@@ -11,7 +12,11 @@ pub(crate) struct Check {
     /// `None` is both.
     pub language: Option<Language>,
     pub labels: Vec<SmolStr>,
+    /// The locals and other parts that are the same for every resource.
+    pub shared: Vec<Attribute>,
     pub locals: Vec<Attribute>,
+    /// Whether `when` uses a local. If not, they are evaluated only where the check applies.
+    pub when_uses_locals: bool,
     pub when: Option<Expr>,
     pub fail: Expr,
     pub message: Option<Expr>,
@@ -37,12 +42,19 @@ impl Check {
         let mut body = block.body;
         only(&body, "a check", &["when", "fail", "message"], &["locals", "fix"])?;
         let mut take = |name| body.attributes.extract_if(.., |a| a.name == name).next().map(|found| found.value);
-        let (when, message) = (take("when"), take("message"));
-        let fail = take("fail").ok_or_else(|| RuleError("a check needs `fail`".into()))?;
+        let (mut when, message) = (take("when"), take("message"));
+        let mut fail = take("fail").ok_or_else(|| RuleError("a check needs `fail`".into()))?;
         let (fixes, locals): (Vec<_>, Vec<_>) = body.blocks.into_iter().partition(|block| block.kind == "fix");
         let fixes = fixes.into_iter().map(|fix| valid_fix(fix.body)).collect::<Result<_, _>>()?;
-        let locals = locals.into_iter().flat_map(|block| block.body.attributes).collect();
-        Ok(Self { language, labels: block.labels, locals, when, fail, message, fixes })
+        let mut hoister = Hoister::default();
+        let locals = hoister.locals(locals.into_iter().flat_map(|block| block.body.attributes).collect());
+        let mut names: Vec<_> = locals.iter().map(|local| local.name.clone()).collect();
+        when.iter_mut().chain([&mut fail]).for_each(|expr| hoister.hoist(expr, &mut names));
+        let mut when_uses_locals = false;
+        let is_local = |expr: &Expr| matches!(&expr.kind, ExprKind::Reference(name, _) if names.contains(name));
+        when.iter().for_each(|when| when.visit(&mut |inner| when_uses_locals |= is_local(inner)));
+        let (labels, shared) = (block.labels, hoister.shared);
+        Ok(Self { language, labels, shared, locals, when_uses_locals, when, fail, message, fixes })
     }
 
     pub fn applies_to(&self, language: Language, kind: &str) -> bool {

@@ -76,10 +76,18 @@ impl<'a> Subject<'a> {
 
     /// An evaluator that knows the check's locals.
     pub(crate) fn evaluator(&self, check: &Check) -> Evaluator<'_> {
+        let mut evaluator = self.with_shared(check);
+        bind_locals(&mut evaluator, check);
+        evaluator
+    }
+
+    fn with_shared(&self, check: &Check) -> Evaluator<'_> {
         let mut evaluator = Evaluator::new(self, Dialect::Rule);
-        for local in &check.locals {
-            let value = evaluator.evaluate(&local.value).unwrap_or_else(Error::into_unknown);
-            evaluator.bind(local.name.clone(), value);
+        for part in &check.shared {
+            let value = self.links.once(part, || evaluator.evaluate(&part.value).unwrap_or_else(Error::into_unknown));
+            // Only one resource pays for it, and its own allowance must not depend on which.
+            evaluator.take_steps();
+            evaluator.bind(part.name.clone(), value);
         }
         evaluator
     }
@@ -95,13 +103,18 @@ impl<'a> Subject<'a> {
     }
 
     fn decide(&self, check: &Check) -> Result<Verdict> {
-        let mut evaluator = self.evaluator(check);
-        let mut test = |expr: &Expr| evaluator.evaluate(expr).and_then(|value| Ok((evaluator.truth(&value)?, value)));
-        let (applies, when) = check.when.as_ref().map_or(Ok((Some(true), Value::null())), &mut test)?;
+        let mut evaluator = if check.when_uses_locals { self.evaluator(check) } else { self.with_shared(check) };
+        let (applies, when) = match &check.when {
+            Some(when) => test(&mut evaluator, when)?,
+            None => (Some(true), Value::null()),
+        };
         if applies == Some(false) {
             return Ok(Verdict::NotApplicable);
         }
-        let (fails, fail) = test(&check.fail)?;
+        if !check.when_uses_locals {
+            bind_locals(&mut evaluator, check);
+        }
+        let (fails, fail) = test(&mut evaluator, &check.fail)?;
         let deciding = if fails.is_none() { &fail } else { &when };
         Ok(match (fails, deciding.as_unknown().filter(|_| fails.is_none() || applies.is_none())) {
             (Some(false), _) => Verdict::Pass,
@@ -113,4 +126,16 @@ impl<'a> Subject<'a> {
             }
         })
     }
+}
+
+fn bind_locals(evaluator: &mut Evaluator, check: &Check) {
+    for local in &check.locals {
+        let value = evaluator.evaluate(&local.value).unwrap_or_else(Error::into_unknown);
+        evaluator.bind(local.name.clone(), value);
+    }
+}
+
+fn test(evaluator: &mut Evaluator, expr: &Expr) -> Result<(Option<bool>, Value)> {
+    let value = evaluator.evaluate(expr)?;
+    Ok((evaluator.truth(&value)?, value))
 }

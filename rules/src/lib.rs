@@ -9,6 +9,7 @@ mod links;
 mod reads;
 mod rule;
 mod severity;
+mod shared;
 
 pub use engine::{Subject, Verdict};
 pub use fix::Fix;

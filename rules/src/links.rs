@@ -3,7 +3,8 @@
 use std::hash::Hash;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
-use hardpan_iac::{Configuration, Data, Language, Pos, Resource, Shape, Value};
+use hardpan_iac::hcl::Attribute;
+use hardpan_iac::{Cause, Configuration, Data, Language, Pos, Resource, Shape, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::{SmolStr, format_smolstr};
 
@@ -25,6 +26,9 @@ const NAMING: [&str; 13] = [
     "family",
     "repository_name",
 ];
+
+/// A name that more resources of one type share does not say which is meant. It is above the number of regions.
+const MOST_NAMESAKES: usize = 64;
 
 /// One way in which a value can name a resource.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -50,6 +54,8 @@ struct Companions {
     by_target: FxHashMap<usize, Vec<usize>>,
     /// By module instance, a link that was computed in a way that hides what it names.
     unclear: FxHashMap<SmolStr, Value>,
+    /// Targets that were named only as one of too many namesakes.
+    crowded: FxHashSet<usize>,
 }
 
 /// Things built when first asked for, by any thread.
@@ -78,6 +84,8 @@ pub struct Links<'a> {
     /// By the companions' type, their path, and the type that they name.
     companions: Lazy<[SmolStr; 3], Companions>,
     lists: Lazy<SmolStr, Value>,
+    /// By where the part of a check is in memory.
+    shared: Lazy<usize, Value>,
     referenced: OnceLock<FxHashSet<Key>>,
 }
 
@@ -88,8 +96,8 @@ impl<'a> Links<'a> {
             by_kind.entry(resource.kind.as_str()).or_default().push(at);
             by_owner.extend(owner(&resource.attributes).map(|owner| (owner.as_str(), at)));
         }
-        let (names, companions, lists) = Default::default();
-        Self { configuration, by_kind, by_owner, names, companions, lists, referenced: OnceLock::new() }
+        let (names, companions, lists, shared) = Default::default();
+        Self { configuration, by_kind, by_owner, names, companions, lists, shared, referenced: OnceLock::new() }
     }
 
     /// The resource whose attributes these are.
@@ -102,12 +110,21 @@ impl<'a> Links<'a> {
         self.lists.with(kind.into(), || Value::list(self.attributes(self.positions(kind))), Value::clone)
     }
 
+    /// The value of a part of a check that is the same for every resource.
+    pub(crate) fn once(&self, part: &Attribute, compute: impl FnOnce() -> Value) -> Value {
+        self.shared.with(std::ptr::from_ref(part).addr(), compute, Value::clone)
+    }
+
     /// The resources of `kind` whose attribute at `path` names `target`. An unknown among them means that more may.
     pub fn linked(&self, target: &Resource, kind: &str, path: &str) -> Vec<Value> {
         let at = owner(&target.attributes).and_then(|owner| self.by_owner.get(owner.as_str()));
         let Some(at) = at.filter(|_| !self.positions(kind).is_empty()) else { return Vec::new() };
         let read = |companions: &Companions| match companions.by_target.get(at) {
             Some(found) => self.attributes(found),
+            None if companions.crowded.contains(at) => {
+                let why = format_smolstr!("the choice among over {MOST_NAMESAKES} resources of one name");
+                vec![Value::opaque(Cause::Deployment(why))]
+            }
             None => {
                 let unclear = companions.unclear.get(&module_of(target));
                 unclear.map(|link| Value::derived_unknown("linked", std::slice::from_ref(link))).into_iter().collect()
@@ -124,7 +141,7 @@ impl<'a> Links<'a> {
 
     /// As [`Self::targets`], preferring the module of the resource that holds the value.
     pub fn targets_from(&self, from: Option<&Resource>, value: &Value, kind: &str) -> Vec<Value> {
-        self.attributes(&self.named_by(from, &each(std::slice::from_ref(value)), kind))
+        self.attributes(&self.named_by(from, &each(std::slice::from_ref(value)), kind, |_| {}))
     }
 
     /// Whether any other block holds a reference to `target`, or its ID or ARN.
@@ -151,10 +168,16 @@ impl<'a> Links<'a> {
 
     fn find_companions(&self, kind: &str, path: &str, target_kind: &str) -> Companions {
         let mut companions = Companions::default();
+        let mut crowds = FxHashSet::default();
         for &at in self.positions(kind) {
             let resource = &self.configuration.resources[at];
             let links = at_path(&resource.attributes, path);
-            for target in self.named_by(Some(resource), &links, target_kind) {
+            let crowded = |crowd: &[usize]| {
+                if crowds.insert(crowd.as_ptr()) {
+                    companions.crowded.extend(crowd);
+                }
+            };
+            for target in self.named_by(Some(resource), &links, target_kind, crowded) {
                 companions.by_target.entry(target).or_default().push(at);
             }
             let is_unclear =
@@ -166,12 +189,21 @@ impl<'a> Links<'a> {
         companions
     }
 
-    fn named_by(&self, from: Option<&Resource>, links: &[Value], kind: &str) -> Vec<usize> {
+    /// Too many namesakes go to `crowded` instead.
+    fn named_by(
+        &self,
+        from: Option<&Resource>,
+        links: &[Value],
+        kind: &str,
+        crowded: impl FnMut(&[usize]),
+    ) -> Vec<usize> {
         if self.positions(kind).is_empty() {
             return Vec::new();
         }
         let mut keys = Vec::new();
         links.iter().for_each(|link| add_keys(link, &mut keys));
+        let relayed: Vec<_> = keys.iter().filter_map(|key| self.relayed_name(key, kind)).collect();
+        relayed.into_iter().for_each(|name| add_keys(name, &mut keys));
         // Regions and accounts can each have a resource of one name. The one that the name was read from is meant,
         // or else the one in the same module.
         let look_up = |names: &Names| {
@@ -179,12 +211,28 @@ impl<'a> Links<'a> {
                 let scoped = |key: Key| [(from.map(module_of), key.clone()), (None, key)];
                 [key.clone(), key.unplaced()].into_iter().flat_map(scoped).find_map(|key| names.get(&key))
             };
-            keys.iter().filter_map(nearest).flatten().copied().collect::<Vec<_>>()
+            let (few, many): (Vec<_>, Vec<_>) =
+                keys.iter().filter_map(nearest).map(Vec::as_slice).partition(|named| named.len() <= MOST_NAMESAKES);
+            many.into_iter().for_each(crowded);
+            few.concat()
         };
         let mut found = self.names.with(kind.into(), || self.index_names(kind), look_up);
         found.sort_unstable();
         found.dedup();
         found
+    }
+
+    /// The name that a reference stands for when it is to a look-up of a `kind`, or to a bucket's setting, whose ID is the bucket's.
+    fn relayed_name(&self, key: &Key, kind: &str) -> Option<&'a Value> {
+        let Key::Owner(owner) = key else { return None };
+        let relay = &self.configuration.resources[*self.by_owner.get(owner.as_str())?];
+        let is_setting = kind == "aws_s3_bucket" && relay.kind.starts_with("aws_s3_bucket_");
+        let names: &[&str] = match relay.kind.strip_prefix("data.") {
+            Some(looked_up) if looked_up == kind => &NAMING,
+            None if is_setting && !relay.kind.ends_with("_object") => &["bucket"],
+            _ => return None,
+        };
+        names.iter().find_map(|name| relay.attributes.as_object()?.get(name))
     }
 
     fn index_names(&self, kind: &str) -> Names {

@@ -29,7 +29,7 @@ fn reads_of(check: &Check) -> BTreeSet<Read> {
         vec![Read { types, path: String::new() }]
     };
     let mut tracer = Tracer { bindings: vec![("self", own.clone())], found: BTreeSet::new() };
-    for local in &check.locals {
+    for local in check.shared.iter().chain(&check.locals) {
         let places = tracer.trace(&local.value);
         tracer.bindings.push((&local.name, places));
     }

@@ -49,7 +49,11 @@ impl Baseline {
     }
 
     pub fn holds(&self, finding: &Finding) -> bool {
-        self.findings.contains(&self.entry(finding))
+        // What was accepted in a root module stays accepted in a plan that is written beside it.
+        let beside = finding.root.parent().filter(|_| finding.root.extension().is_some_and(|end| end == "json"));
+        let in_root =
+            |root| self.findings.contains(&Entry { root: relative(root, &self.folder), ..self.entry(finding) });
+        in_root(&finding.root) || beside.is_some_and(in_root)
     }
 
     fn entry(&self, finding: &Finding) -> Entry {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
-use hardpan_iac::{Cause, Configuration, Language, Origin, Place, Pos, Provenance, Resource};
+use hardpan_iac::{Cause, Configuration, Language, Origin, Place, Pos, Provenance, Resource, Span, Value};
 use hardpan_rules::{Links, Subject, Verdict};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -59,7 +59,9 @@ impl Scanner<'_> {
         let check_one = |mut checked: Checked, resource: &Resource| {
             let (subject, rules) = (Subject::new(resource, &links), &rules[resource.kind.as_str()]);
             for loaded in rules {
-                recorder.record(&mut checked, loaded, resource, subject.check(&loaded.rule));
+                if let Some(part) = recorder.record(&mut checked, loaded, resource, subject.check(&loaded.rule)) {
+                    recorder.record_beyond(&mut checked, loaded, &subject, part);
+                }
             }
             if resource.is_managed() {
                 checked.resources += 1;
@@ -77,7 +79,8 @@ impl Scanner<'_> {
 }
 
 impl Recorder<'_> {
-    pub fn record(&self, checked: &mut Checked, loaded: &Loaded, resource: &Resource, verdict: Verdict) {
+    /// Gives the nested block whose comment suppressed the finding, if that is all that did.
+    fn record(&self, checked: &mut Checked, loaded: &Loaded, resource: &Resource, verdict: Verdict) -> Option<Span> {
         // A stand-in is silent about what the catalog is not certain of; the call itself is listed as not covered.
         let is_stand_in = resource.calls.last().is_some_and(|call| call.provenance == Provenance::Catalog);
         match verdict {
@@ -85,12 +88,30 @@ impl Recorder<'_> {
                 *checked.passes.entry(loaded.rule.id.clone()).or_default() += 1;
             }
             Verdict::Fail { origin, message } if !(is_stand_in && resource.is_uncertain()) => {
-                self.record_failure(checked, loaded, resource, origin, message);
+                return self.record_failure(checked, loaded, resource, origin, message);
             }
             Verdict::Undetermined { origin, cause } if !is_stand_in => {
                 self.record_doubt(checked, loaded, resource, origin, &cause);
             }
             _ => {}
+        }
+        None
+    }
+
+    /// A comment on one nested block does not speak for the next, so the rule runs again without that block.
+    fn record_beyond(&self, checked: &mut Checked, loaded: &Loaded, subject: &Subject, accepted: Span) {
+        let (mut rest, mut accepted) = (subject.resource.clone(), Some(accepted));
+        while let Some(attributes) = accepted.and_then(|part| without_blocks(&rest.attributes, part)) {
+            rest.attributes = attributes;
+            accepted = match Subject::new(&rest, subject.links).check(&loaded.rule) {
+                // What is now reported at the resource itself is only the absence of that block.
+                Verdict::Fail { origin, message }
+                    if origin.site != rest.span.start && rest.span.contains(origin.site) =>
+                {
+                    self.record_failure(checked, loaded, &rest, origin, message)
+                }
+                _ => None,
+            };
         }
     }
 
@@ -101,8 +122,8 @@ impl Recorder<'_> {
         resource: &Resource,
         origin: Origin,
         message: Option<String>,
-    ) {
-        let Some(candidate) = self.candidate(loaded, resource, origin) else { return };
+    ) -> Option<Span> {
+        let candidate = self.candidate(loaded, resource, origin)?;
         let (scanner, redactor) = (self.scanner, self.redactor());
         // A plan's own text holds every secret in the clear, and says little anyway.
         let is_plan = |place: &Place| {
@@ -112,7 +133,7 @@ impl Recorder<'_> {
         let finding = Finding {
             about: Arc::clone(&loaded.about),
             severity: scanner.rules.severity_of(&loaded.rule),
-            resource: redactor.address(&resource.address),
+            resource: redactor.address(resource.written_address()),
             resource_type: resource.kind.to_string(),
             at: self.location(candidate.at),
             message: message.map_or_else(|| loaded.rule.front.title.clone(), |message| redactor.text(&message)),
@@ -121,12 +142,12 @@ impl Recorder<'_> {
             root: self.configuration.root.clone(),
             address: resource.address.to_string(),
         };
-        match scanner.suppressions.covering(&scanner.workspace, &candidate) {
-            Some((source, reason)) => {
-                checked.suppressed.push(Suppressed::new(&finding, source, redactor.text(&reason)))
-            }
-            None => checked.findings.push(finding),
-        }
+        let Some(cover) = scanner.suppressions.covering(&scanner.workspace, &candidate) else {
+            checked.findings.push(finding);
+            return None;
+        };
+        checked.suppressed.push(Suppressed::new(&finding, cover.source, redactor.script(&cover.reason)));
+        cover.part
     }
 
     fn record_doubt(&self, checked: &mut Checked, loaded: &Loaded, resource: &Resource, origin: Origin, cause: &Cause) {
@@ -141,7 +162,7 @@ impl Recorder<'_> {
             rule: Some(loaded.rule.id.clone()),
             aliases: loaded.about.aliases.clone(),
             severity: Some(scanner.rules.severity_of(&loaded.rule)),
-            resource: redactor.address(&resource.address),
+            resource: redactor.address(resource.written_address()),
             at: self.location(candidate.at),
             depends_on: redactor.address(&depends_on),
             reason: redactor.address(&reason),
@@ -153,7 +174,8 @@ impl Recorder<'_> {
         let Some(loaded) = self.scanner.rules.find(rule) else { return };
         let origin = Origin { site: *at, ..Origin::default() };
         if *is_certain {
-            return self.record_failure(checked, &loaded, call, origin, Some(message.clone()));
+            self.record_failure(checked, &loaded, call, origin, Some(message.clone()));
+            return;
         }
         let known = checked.undetermined.len();
         self.record_doubt(checked, &loaded, call, origin, &Cause::Module(call.address.clone()));
@@ -190,6 +212,17 @@ impl Recorder<'_> {
     fn redactor(&self) -> &Redactor {
         self.redactor.get_or_init(|| Redactor::new(self.configuration, &self.scanner.workspace.sources))
     }
+}
+
+/// The attributes without the nested blocks written in `part`. `None` if there is no such block.
+fn without_blocks(attributes: &Value, part: Span) -> Option<Value> {
+    let is_inside = |item: &Value| item.as_object().is_some() && part.contains(item.origin.site);
+    let object = attributes.as_object()?;
+    let mut entries = object.entries().to_vec();
+    let (_, blocks) = entries.iter_mut().find(|(_, value)| value.items().any(|item| is_inside(&item)))?;
+    let origin = Origin { site: attributes.origin.site, ..blocks.origin };
+    *blocks = Value::list(blocks.items().filter(|item| !is_inside(item))).with_origin(origin);
+    Some(Value::owned_object(object.owner.clone()?, entries).with_origin(attributes.origin))
 }
 
 /// What decides an unknown, why it is unknown, and how to supply it.

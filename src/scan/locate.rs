@@ -9,7 +9,16 @@ impl Scanner<'_> {
     pub fn editable_place(&self, resource: &Resource, origin: Origin) -> Pos {
         let foreign = resource.calls.iter().find(|call| call.provenance != Provenance::Local);
         let written = foreign.map_or(origin.site, |call| call.span.start);
-        origin.argument.or(written).or(resource.span.start)
+        // A companion in an installed module may have decided it, and such a module has arguments of its own calls.
+        let own_level = self.install_level(resource.calls.first().map_or(resource.span, |call| call.span).start);
+        let is_own = |pos: &Pos| pos.is_some() && self.install_level(*pos) <= own_level;
+        [origin.argument, written].into_iter().find(is_own).unwrap_or(resource.span.start)
+    }
+
+    /// How many `.terraform` folders a place is inside.
+    fn install_level(&self, pos: Pos) -> usize {
+        let place = self.workspace.sources.locate(pos);
+        place.map_or(0, |place| place.file.path.iter().filter(|part| *part == ".terraform").count())
     }
 
     pub(super) fn call_chain(&self, resource: &Resource) -> Vec<ModuleCall> {

@@ -2,14 +2,19 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use hardpan_iac::value::json;
 use hardpan_iac::{Configuration, Data, Place, Shape, Sources, Value, secrets};
+use regex::bytes::{Regex, RegexBuilder};
 use rustc_hash::FxHashSet;
 
 pub const MASK: &str = "(sensitive)";
 /// A shorter secret is masked where it is written, but not searched for elsewhere: it would match by chance.
 const SHORTEST: usize = 4;
+/// How gzip's header starts in Base64.
+const BASE64_GZIP: &str = "H4sI";
 const SNIPPET_CHARS: usize = 160;
 
 #[derive(Default)]
@@ -49,7 +54,8 @@ impl Redactor {
         could_be
             && (value.origin.sensitive
                 || secrets::is_sensitive_attribute(kind, name)
-                || value.as_object().is_none() && value.as_slice().is_none() && secrets::is_secret_name(name))
+                || value.as_object().is_none() && value.as_slice().is_none() && secrets::is_secret_name(name)
+                || is_key_variable(name, value))
     }
 
     /// Any text, with known secrets and recognised credentials masked.
@@ -80,7 +86,7 @@ impl Redactor {
             !matches!(value, "true" | "false" | "null") && !is_reference.iter().any(|start| value.starts_with(start))
         };
         let mut ranges = secrets::credentials(text);
-        ranges.extend(secrets::assigned_secrets(text).into_iter().filter(is_literal));
+        ranges.extend(secrets::assigned_secrets(text).into_iter().chain(passed_secrets(text)).filter(is_literal));
         if !is_block_header {
             ranges.extend(self.known_in(text).filter(|found| found.end > value_start));
             ranges.extend(
@@ -97,10 +103,12 @@ impl Redactor {
             self.known_in(text)
                 .chain(secrets::credentials(text))
                 .chain(secrets::assigned_secrets(text))
+                .chain(passed_secrets(text))
                 .collect::<Vec<_>>()
         };
         let decoded = BASE64_STANDARD.decode(text).ok().and_then(|bytes| String::from_utf8(bytes).ok());
-        if decoded.is_some_and(|decoded| !found(&decoded).is_empty()) {
+        // Compressed text cannot be searched, and anyone can unpack it.
+        if text.starts_with(BASE64_GZIP) || decoded.is_some_and(|decoded| !found(&decoded).is_empty()) {
             MASK.to_owned()
         } else {
             masked(text, found(text))
@@ -127,7 +135,7 @@ impl Redactor {
         let line = place.file.line(place.line).unwrap_or_default();
         let from = if line.len() > SNIPPET_CHARS { line.floor_char_boundary(place.column() - 1) } else { 0 };
         let part = &line[from..line.floor_char_boundary(from + LOOKED_AT)];
-        let safe = self.line(&place.file.path, place.line, part.trim(), sensitive);
+        let safe = self.line(&place.file.path, place.line, without_comment(part).trim(), sensitive);
         match safe.char_indices().nth(SNIPPET_CHARS) {
             Some((end, _)) => format!("{}…", &safe[..end]),
             None => safe,
@@ -148,19 +156,71 @@ impl Redactor {
 
 fn gather(kind: &str, value: &Value, found: &mut Vec<Value>) {
     value.items().for_each(|item| gather(kind, &item, found));
+    documents_in(value).iter().for_each(|document| gather(kind, document, found));
     // A variable, a parameter or an environment entry has its name beside its value.
     let label = ["name", "Name", "key", "Key", "ParameterKey"]
         .into_iter()
         .find_map(|key| value.as_object()?.get(key)?.as_str());
-    let is_labelled = label.is_some_and(secrets::is_secret_name);
     for (name, inner) in value.entries() {
         let is_payload = matches!(name.as_str(), "value" | "Value" | "default" | "Default" | "ParameterValue");
-        if Redactor::is_secret(kind, &name, &inner) || is_labelled && is_payload {
+        if Redactor::is_secret(kind, &name, &inner)
+            || is_payload
+                && label.is_some_and(|label| Redactor::is_secret("", label, &inner) || secrets::is_secret_name(label))
+        {
             leaves(&inner, found);
         } else {
             gather(kind, &inner, found);
         }
     }
+}
+
+/// What a value holds besides its elements: JSON with name and value pairs, or the sides of an undecided condition.
+fn documents_in(value: &Value) -> Vec<Value> {
+    let has_pairs = |text: &str| text.contains("alue\"");
+    match value.as_unknown().map(|unknown| &unknown.shape) {
+        Some(Shape::Either(options)) => options.iter().map(|option| value.hand_down(option)).collect(),
+        Some(Shape::Encoded(inner)) => vec![value.hand_down(inner)],
+        Some(Shape::Text(parts)) if parts.iter().filter_map(Value::as_str).any(has_pairs) => {
+            json::decode(value).filter(|document| !document.is_unknown()).into_iter().collect()
+        }
+        None if value.as_str().is_some_and(has_pairs) => json::decode(value).into_iter().collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// An environment variable such as `STRIPE_KEY`, unless its value is a plain word such as a column's name.
+fn is_key_variable(name: &str, value: &Value) -> bool {
+    let is_generated = |text: &str| text.len() >= 10 && text.contains(|c: char| c.is_ascii_digit());
+    name.ends_with("_KEY") && value.as_str().is_some_and(|text| is_generated(text) && !text.starts_with("arn:"))
+}
+
+/// Where a command line, a header or a note holds a secret without a `=`.
+fn passed_secrets(text: &str) -> Vec<Range<usize>> {
+    // Each has a clue, so that it is compiled only when it may match.
+    const FORMS: [(&str, &str); 8] = [
+        (" --", r#" --[\w-]*(?:password|passwd|pass|token|secret|api-key) +\\?["']?([^\s"'$-][^\s"']*)"#),
+        ("mysql", r#"\bmysql\w*(?: [^\n]*?)? -p["']?([^\s"'$]+)"#),
+        ("sshpass", r#"\bsshpass +-p *["']?([^\s"'$]+)"#),
+        ("chpasswd", r#"\w:([^\s"'$]+)["']? *\| *(?:sudo +)?chpasswd"#),
+        ("curl ", r#"\bcurl(?: [^\n]*?)? (?:-u|--user) +\\?["']?[^\s:]+:([^\s"'$]+)"#),
+        ("assword ", r"assword (?:is|was) +(\S*\d\S*)"),
+        ("Bearer ", r"\bBearer +([\w.~+/=-]{16,})"),
+        ("Basic ", r"\bBasic +([\w+/=]{16,})"),
+    ];
+    static PATTERNS: [OnceLock<Option<Regex>>; FORMS.len()] = [const { OnceLock::new() }; FORMS.len()];
+    let likely = FORMS.iter().zip(&PATTERNS).filter(|((clue, _), _)| text.contains(clue));
+    let patterns = likely
+        .flat_map(|((_, form), pattern)| pattern.get_or_init(|| RegexBuilder::new(form).unicode(false).build().ok()));
+    let found = patterns.flat_map(|pattern| pattern.captures_iter(text.as_bytes()));
+    found.filter_map(|found| Some(found.get(1)?.range())).collect()
+}
+
+/// A line up to its comment, where people note passwords in words that nothing can recognise.
+fn without_comment(line: &str) -> &str {
+    let strings: Vec<_> = quoted(line).collect();
+    let starts = [" #", "\t#", " //", " /*"].into_iter().flat_map(|mark| line.match_indices(mark)).map(|(at, _)| at);
+    let is_comment = |at: &usize| !line[..*at].trim().is_empty() && !strings.iter().any(|string| string.contains(at));
+    &line[..starts.filter(is_comment).min().unwrap_or(line.len())]
 }
 
 fn leaves(secret: &Value, found: &mut Vec<Value>) {

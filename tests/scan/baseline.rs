@@ -29,3 +29,12 @@ fn a_stored_baseline_of_version_1_opens_and_a_later_one_is_refused() {
     project.write("base.json", stored.replace(": 1,", ": 2,"));
     assert!(crate::common::error_of(&mut project.command(&["scan", "--baseline", "base.json"])).contains("version 2"));
 }
+
+#[test]
+fn a_baseline_of_the_source_holds_for_the_plan_beside_it() {
+    let project = Project::new(&[("main.tf", include_str!("../fixtures/plans/deferred/main.tf"))]);
+    project.run(&["scan", "--write-baseline", "baseline.json"]);
+    project.write("plan.json", include_str!("../fixtures/plans/deferred.plan.json"));
+    assert_eq!(project.scan(&["plan.json"]).status, 1);
+    assert_eq!(project.scan(&["plan.json", "--baseline", "baseline.json"]).status, 0);
+}

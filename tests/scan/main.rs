@@ -8,6 +8,7 @@ mod baseline;
 mod formats;
 mod inputs;
 mod limits;
+mod links;
 mod modules;
 mod plans;
 mod policies;

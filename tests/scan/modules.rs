@@ -88,3 +88,16 @@ fn a_tofu_file_hides_its_twin() {
     let project = Project::new(&[("main.tf", VOLUME), ("main.tofu", &VOLUME.replace("false", "true"))]);
     assert!(project.scan(&[]).found(UNENCRYPTED).is_empty());
 }
+
+#[test]
+fn a_finding_never_points_into_an_installed_module() {
+    let root = "resource \"aws_s3_bucket\" \"mine\" {}\nmodule \"m\" {\n source = \"example/m/aws\"\n bucket = aws_s3_bucket.mine.id\n}\n";
+    let module = "variable \"bucket\" {}\nresource \"aws_s3_bucket_versioning\" \"v\" {\n bucket = var.bucket\n versioning_configuration { status = \"Suspended\" }\n}\n";
+    let manifest = r#"{"Modules": [{"Key": "m", "Source": "example/m/aws", "Dir": ".terraform/modules/m"}]}"#;
+    let project = Project::new(&[
+        ("main.tf", root),
+        (".terraform/modules/m/main.tf", module),
+        (".terraform/modules/modules.json", manifest),
+    ]);
+    assert_eq!(project.scan(&[]).found("s3-bucket-versioning-off"), ["main.tf:1 aws_s3_bucket.mine"]);
+}

@@ -93,3 +93,14 @@ fn source_is_listed_with_its_attributes_and_no_secret() {
     );
     assert_eq!(report["resources"][2]["attributes"]["user_data_base64"], "(sensitive)");
 }
+
+#[test]
+fn a_policy_document_that_waits_for_apply_is_computed_from_the_plan() {
+    let scanned = Project::new(&[("plan.json", include_str!("../fixtures/plans/deferred.plan.json"))]).scan(&[]);
+    assert_eq!(scanned.found("s3-bucket-policy-public-read"), ["plan.json:1 aws_s3_bucket_policy.public"]);
+    assert_eq!(
+        scanned.found("iam-policy-administrator"),
+        ["plan.json:1 aws_iam_policy.inherits", "plan.json:1 aws_iam_policy.waits"]
+    );
+    assert!(scanned.entries("undetermined", "iam-policy-administrator").is_empty());
+}

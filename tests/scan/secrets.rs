@@ -43,3 +43,36 @@ fn no_format_holds_a_secret() {
         assert_eq!(leak, None, "{format}");
     }
 }
+
+#[test]
+fn secrets_in_documents_commands_and_comments_are_not_printed() {
+    let code = r#"
+resource "aws_db_instance" "a" {
+  publicly_accessible = true # the password was quokka1
+}
+resource "aws_ecs_task_definition" "t" {
+  container_definitions = jsonencode([{ privileged = true, environment = [{ name = "DB_PASSWORD", value = "quokka2" }] }])
+}
+resource "aws_ecs_task_definition" "u" {
+  container_definitions = jsonencode([{ privileged = true, image = var.x, environment = [{ name = "TOKEN", value = "quokka3" }] }])
+}
+resource "aws_lambda_function" "f" {
+  environment { variables = { STRIPE_KEY = "quokka4-of-length" } }
+}
+resource "aws_launch_template" "z" { user_data = base64gzip("TOKEN=${lower("QUOKKA")}") }
+resource "aws_instance" "i" {
+  user_data = <<-END
+    mysql -u root -pquokka5
+    curl -H "Authorization: Bearer quokka6quokka6quokka6" -u me:quokka7 localhost
+    echo "root:quokka8" | chpasswd
+    app --db-password 'quokka9'
+  END
+}
+"#;
+    let project = Project::new(&[("main.tf", code)]);
+    for args in [&["scan", "--format", "json"][..], &["plan", "--show-attributes"], &["fix", "--unsafe"]] {
+        let printed = String::from_utf8(project.run(args).stdout).unwrap();
+        assert!(printed.contains("main.tf"), "{args:?}");
+        assert_eq!(printed.lines().find(|line| line.contains("quokka") || line.contains("H4sI")), None, "{args:?}");
+    }
+}

@@ -74,3 +74,49 @@ fn unused_suppressions_are_named_unless_they_are_another_clouds() {
     let scanned = Project::new(&[("main.tf", &VOLUME.replace("encrypted = false", comments))]).scan(&[]);
     assert_eq!(crate::common::column(&scanned.report["unused_suppressions"], "source"), ["main.tf:4", "main.tf:5"]);
 }
+
+#[test]
+fn a_comment_on_one_nested_block_does_not_hide_the_next() {
+    const COMMENT: &str = "#trivy:ignore:AVD-AWS-0107";
+    let hcl = |second: &str| {
+        let block = "ingress {\nfrom_port = 22\nto_port = 22\nprotocol = \"tcp\"\ncidr_blocks = [\"0.0.0.0/0\"]\n}";
+        format!("resource \"aws_security_group\" \"g\" {{\n{COMMENT}\n{block}\n{second}\n{block}\n}}\n")
+    };
+    let yaml = |second: &str| {
+        let item = "- {IpProtocol: tcp, FromPort: 22, ToPort: 22, CidrIp: 0.0.0.0/0}";
+        let head = "Resources:\n  G:\n    Type: AWS::EC2::SecurityGroup\n    Properties:\n      SecurityGroupIngress:";
+        [head, COMMENT, item, second, item].join("\n        ")
+    };
+    let one = Project::new(&[("main.tf", &hcl("")), ("t.yaml", &yaml(""))]).scan(&[]);
+    assert_eq!(one.found("security-group-ssh-open"), ["main.tf:14 aws_security_group.g", "t.yaml:9 G"]);
+    let both = Project::new(&[("main.tf", &hcl(COMMENT)), ("t.yaml", &yaml(COMMENT))]).scan(&[]);
+    assert!(both.found("security-group-ssh-open").is_empty());
+    assert_eq!(both.report["unused_suppressions"], serde_json::json!([]));
+}
+
+#[test]
+fn in_yaml_only_a_comment_counts_and_only_for_its_own_resource() {
+    let template = r#"Resources:
+  Last:
+    Type: AWS::EC2::Volume
+    # hardpan:ignore CKV_AWS_3 on its last line
+  Quoted:
+    Type: AWS::EC2::Volume
+    Metadata: {Note: "see # hardpan:ignore CKV_AWS_3 in a string"}
+  Script:
+    Type: AWS::EC2::Volume
+    Metadata:
+      Run: !Sub |-
+        # hardpan:ignore CKV_AWS_3 in a script
+  After:
+    Type: AWS::EC2::Volume
+    Metadata:
+      Run: |
+        text
+      Note: it's fine # hardpan:ignore CKV_AWS_3 after a script
+"#;
+    assert_eq!(
+        Project::new(&[("t.yaml", template)]).scan(&[]).found(UNENCRYPTED),
+        ["t.yaml:5 Quoted", "t.yaml:8 Script"]
+    );
+}

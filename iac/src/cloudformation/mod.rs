@@ -137,7 +137,7 @@ impl<'a> Reader<'a> {
             }
         }
         let drafts = sam::lower(Draft { kind, address: member.key.clone(), attributes }, globals);
-        drafts.into_iter().try_for_each(|draft| self.add(draft.address.clone(), draft, member))
+        drafts.into_iter().try_for_each(|draft| self.add(draft, member))
     }
 
     fn properties(&mut self, member: &Member<'a>) -> Result<Option<Vec<(SmolStr, Value)>>> {
@@ -158,10 +158,10 @@ impl<'a> Reader<'a> {
     fn add_block(&mut self, kind: &str, member: &Member, mut attributes: Vec<(SmolStr, Value)>) -> Result<()> {
         attributes.push(("Name".into(), member.key.clone().into()));
         let address = format_smolstr!("{kind}s.{}", member.key);
-        self.add(member.key.clone(), Draft { kind: kind.into(), address, attributes }, member)
+        self.add(Draft { kind: kind.into(), address, attributes }, member)
     }
 
-    fn add(&mut self, name: SmolStr, draft: Draft, member: &Member) -> Result<()> {
+    fn add(&mut self, draft: Draft, member: &Member) -> Result<()> {
         let (file, definition) = (self.evaluator.file, &member.entry.value);
         let span = Span { start: file.pos(member.entry.key_range.start), end: file.pos(definition.written().end) };
         let Draft { kind, address, attributes } = draft;
@@ -176,6 +176,7 @@ impl<'a> Reader<'a> {
             let message = format!("the template passes the limit of {} instances", limits::INSTANCES);
             return Err(self.evaluator.error(definition, message));
         }
+        let name = member.key.clone();
         self.configuration.resources.push(Resource { kind, address, name, attributes, span, calls: Arc::default() });
         Ok(())
     }

@@ -214,6 +214,24 @@ impl Expr {
             }
         }
     }
+
+    /// As [`Self::children`], without what is in templates and indexes.
+    pub fn children_mut(&mut self) -> Vec<&mut Self> {
+        match &mut self.kind {
+            ExprKind::Literal(_) | ExprKind::Reference(..) | ExprKind::Template(_) => Vec::new(),
+            ExprKind::Traversal(inner, _) | ExprKind::Not(inner) | ExprKind::Negate(inner) => vec![inner],
+            ExprKind::Tuple(items) | ExprKind::Call { args: items, .. } => items.iter_mut().collect(),
+            ExprKind::Object(items) => items.iter_mut().flat_map(|(key, value)| [key, value]).collect(),
+            ExprKind::Chain(first, rest) => {
+                std::iter::once(&mut **first).chain(rest.iter_mut().map(|(_, e)| e)).collect()
+            }
+            ExprKind::Conditional(parts) => parts.iter_mut().collect(),
+            ExprKind::For(each) => {
+                let For { collection, value, key, condition, .. } = &mut **each;
+                [collection, value].into_iter().chain(key).chain(condition).collect()
+            }
+        }
+    }
 }
 
 impl Step {

@@ -5,6 +5,7 @@ mod attributes;
 mod beside;
 mod change;
 mod document;
+mod documents;
 mod links;
 mod sniff;
 
@@ -70,7 +71,8 @@ pub fn read(file: &File, loader: Option<&Loader>) -> Result<Plan> {
         links: Links::new(root, &instances),
         blocks: source.as_ref().map(Blocks::new).unwrap_or_default(),
     };
-    let read: Vec<_> = instances.par_iter().map(|instance| reader.change(instance)).collect();
+    let mut read: Vec<_> = instances.par_iter().map(|instance| reader.change(instance)).collect();
+    documents::resolve(read.iter_mut().flatten().map(|(change, _)| change));
 
     let mut configuration = Configuration::new(Language::Terraform, file.path.clone());
     configuration.gaps = gaps(file, &document)?;

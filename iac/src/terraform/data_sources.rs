@@ -36,7 +36,7 @@ fn listed(value: &Value) -> Vec<Value> {
     if value.as_slice().is_some() || value.is_null() { value.items().collect() } else { vec![value.clone()] }
 }
 
-fn policy_document(arguments: &Value) -> Value {
+pub(crate) fn policy_document(arguments: &Value) -> Value {
     let inherited = |names: [&str; 2]| -> Vec<Value> {
         let documents = names.into_iter().flat_map(|name| listed(&field(arguments, name)));
         let decoded = documents.filter_map(|document| json::decode(&document));

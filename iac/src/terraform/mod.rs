@@ -16,6 +16,7 @@ mod scope;
 
 use std::sync::Arc;
 
+pub(crate) use data_sources::policy_document;
 pub use inputs::{Input, is_variables_file, read_variables_file};
 pub use loader::{Loader, is_source_file};
 pub use module::{Declarations, Module, Variable, local_source};

@@ -2,18 +2,26 @@
 
 use hardpan_iac::eval::Result;
 use hardpan_iac::value::json;
-use hardpan_iac::{Data, Shape, Value};
+use hardpan_iac::{Data, Origin, Shape, Value};
 
 use super::{all, answer, any};
 
 pub(super) fn call(name: &str, args: &[Value]) -> Option<Result<Value>> {
     Some(Ok(match (name, args) {
+        ("present", [list]) if may_be_empty(list) => answer(None, list),
+        ("length", [list]) if list.origin.assumed && list.items().any(|item| item.is_unknown()) => {
+            Value::derived_unknown(name, args)
+        }
         ("present", [value]) => answer(value.presence(), value),
         ("default", [value, fallback]) if value.is_null() => value.hand_down(fallback),
         ("default", [value, _]) => value.clone(),
         ("any", [list]) => any(flattened(list)),
         ("all", [list]) => all(flattened(list).into_iter().map(skipped_counts_as_true)),
-        ("each", _) => Value::list(each(args)),
+        ("each", _) => {
+            // An unknown list stays as one element, which stands for any number of them.
+            let assumed = args.iter().any(|arg| arg.is_unknown() || arg.origin.assumed && arg.as_slice().is_some());
+            Value::list(each(args)).with_origin(Origin { assumed, ..Origin::default() })
+        }
         ("one_of", [value, list]) => any(flattened(list).iter().map(|option| same(value, option))),
         ("has", [list, wanted]) => has(list, wanted),
         ("has_any", [list, wanted]) => any(flattened(wanted).iter().map(|one| has(list, one))),
@@ -36,6 +44,12 @@ pub(super) fn call(name: &str, args: &[Value]) -> Option<Result<Value>> {
 /// The values as one flat list, without nulls.
 pub(crate) fn each(values: &[Value]) -> Vec<Value> {
     values.iter().flat_map(flattened).filter(|value| !value.is_null()).collect()
+}
+
+/// Whether all that a list holds are unknowns that may stand for nothing.
+fn may_be_empty(list: &Value) -> bool {
+    let items = list.as_slice().unwrap_or_default();
+    list.origin.assumed && !items.is_empty() && items.iter().all(|item| item.presence().is_none())
 }
 
 fn lower_keys(value: &Value) -> Value {

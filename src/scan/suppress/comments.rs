@@ -18,6 +18,13 @@ pub(super) struct Comment {
     scope: Span,
 }
 
+impl Comment {
+    /// The part of the resource that it speaks for, if that is less than the whole and the fault is there.
+    pub fn part(&self, candidate: &Candidate) -> Option<Span> {
+        (self.scope != self.block && self.scope.contains(candidate.site)).then_some(self.scope)
+    }
+}
+
 /// A file's suppression comments, in the order of their blocks.
 pub(super) fn read(file: &File) -> Vec<Comment> {
     if ![":ignore", ":skip="].iter().any(|marker| file.text.contains(marker)) {
@@ -31,7 +38,7 @@ pub(super) fn read(file: &File) -> Vec<Comment> {
             let ahead = outline.introduced_by(file, span);
             let (block, scope) = match (directive.dialect, around.first(), ahead.as_slice()) {
                 (Dialect::Checkov, Some(&block), _) => (block, block),
-                (Dialect::Own, _, &[block]) | (Dialect::Own, Some(&block), _) => (block, block),
+                (Dialect::Own, Some(&block), _) | (Dialect::Own, _, &[block]) => (block, block),
                 // Trivy points at other lines of a nested block than we may, so the whole nested block counts.
                 (Dialect::Trivy, _, &[block, part, ..]) => (block, part),
                 (Dialect::Trivy, _, &[block]) => (block, block),

@@ -9,7 +9,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use anyhow::{Context, Result, bail};
 use globset::GlobSet;
-use hardpan_iac::{File, Pos, Resource};
+use hardpan_iac::{File, Pos, Resource, Span};
 use hardpan_rules::Rule;
 use jiff::civil::Date;
 use rustc_hash::FxHashMap;
@@ -36,6 +36,14 @@ impl Candidate<'_> {
         let calls = self.resource.calls.iter().map(|call| call.span.start);
         [self.at, self.site, self.resource.span.start].into_iter().chain(calls).filter(|pos| pos.is_some())
     }
+}
+
+/// A suppression that covers a result.
+pub(super) struct Cover {
+    pub source: String,
+    pub reason: String,
+    /// The nested block that it speaks for, if not the whole resource.
+    pub part: Option<Span>,
 }
 
 struct Configured {
@@ -84,8 +92,8 @@ impl Suppressions {
         })
     }
 
-    /// The source and the reason of the first suppression that covers the candidate. All that do are marked as used.
-    pub fn covering(&self, workspace: &Workspace, candidate: &Candidate) -> Option<(String, String)> {
+    /// The first of the widest suppressions that cover the candidate. All that do are marked as used.
+    pub fn covering(&self, workspace: &Workspace, candidate: &Candidate) -> Option<Cover> {
         let mut covering = Vec::new();
         let mut files: Vec<_> =
             candidate.places().filter_map(|pos| Some(workspace.sources.locate(pos)?.file)).collect();
@@ -96,26 +104,32 @@ impl Suppressions {
                 if comment.directive.covers(candidate, &self.workspace_name) {
                     comment.used.store(true, Ordering::Relaxed);
                     let source = format!("{}:{}", workspace.name_of(&file.path), comment.line);
-                    covering.push((source, comment.directive.reason.clone()));
+                    covering.push((source, comment.directive.reason.clone(), comment.part(candidate)));
                 }
             }
         }
         for directive in comments::in_metadata(candidate.resource).filter(|_| self.honours_inline) {
-            covering.extend(directive.covers(candidate, "").then(|| ("Metadata".to_owned(), directive.reason)));
+            covering.extend(directive.covers(candidate, "").then(|| ("Metadata".to_owned(), directive.reason, None)));
         }
         for ignore in &self.configured {
             let in_path = |paths: &GlobSet| {
                 files.iter().any(|f| f.path.strip_prefix(&self.folder).is_ok_and(|p| paths.is_match(p)))
             };
             if ignore.path.as_ref().is_none_or(in_path)
-                && ignore.resource.as_ref().is_none_or(|pattern| names_resource(pattern, &candidate.resource.address))
+                && ignore
+                    .resource
+                    .as_ref()
+                    .is_none_or(|pattern| names_resource(pattern, candidate.resource.written_address()))
                 && ignore.directive.covers(candidate, "")
             {
                 ignore.used.store(true, Ordering::Relaxed);
-                covering.push((config::FILE_NAME.to_owned(), ignore.directive.reason.clone()));
+                covering.push((config::FILE_NAME.to_owned(), ignore.directive.reason.clone(), None));
             }
         }
-        covering.into_iter().next()
+        covering
+            .into_iter()
+            .map(|(source, reason, part)| Cover { source, reason, part })
+            .min_by_key(|cover| cover.part.is_some())
     }
 
     /// The suppressions that covered nothing, apart from those meant for another scanner's checks.

@@ -50,23 +50,39 @@ impl Outline {
         Self { blocks: document.body.blocks.iter().map(outline).collect(), comments: document.comments }
     }
 
-    /// In a template, a block is an entry of a top-level section, and indentation gives its extent.
+    /// In a template, a block is an entry of a top-level section, and its parts are its outermost list items.
+    /// Indentation gives the extent of both.
     fn of_yaml(file: &File) -> Self {
         let mut outline = Self::default();
-        let (mut at, mut entry_indent) = (0, None);
+        let (mut at, mut entry_indent, mut item_indent, mut text_indent) = (0, None, None, None);
         for line in file.text.split_inclusive('\n') {
             let code = line.trim_start();
             let indent = line.len() - code.len();
             let span = |from: usize| Span { start: file.pos(at + from), end: file.pos(at + line.len()) };
-            let hash = if code.starts_with('#') { Some(indent) } else { line.find(" #").map(|space| space + 1) };
-            outline.comments.extend(hash.map(span));
+            // A script's comments are not the template's.
+            text_indent = text_indent.filter(|&key| code.is_empty() || indent > key);
+            if text_indent.is_none() {
+                let hash = yaml_comment(line);
+                outline.comments.extend(hash.map(span));
+                text_indent = block_scalar_key(&line[..hash.unwrap_or(line.len())]);
+            }
             match (entry_indent, outline.blocks.last_mut()) {
                 _ if code.is_empty() => {}
-                (Some(entry), Some((block, _))) if indent > entry => block.end = span(0).end,
+                (Some(entry), Some((block, parts))) if indent > entry => {
+                    block.end = span(0).end;
+                    match parts.last_mut() {
+                        Some(part) if item_indent.is_some_and(|item| indent > item) => part.end = block.end,
+                        _ if code.starts_with('#') => {}
+                        _ => {
+                            item_indent = code.starts_with("- ").then_some(indent);
+                            parts.extend(item_indent.map(span));
+                        }
+                    }
+                }
                 _ if code.starts_with('#') => {}
                 _ if indent == 0 => entry_indent = None,
                 _ => {
-                    entry_indent = Some(indent);
+                    (entry_indent, item_indent) = (Some(indent), None);
                     outline.blocks.push((span(indent), Vec::new()));
                 }
             }
@@ -74,4 +90,26 @@ impl Outline {
         }
         outline
     }
+}
+
+/// Where a line's comment starts.
+fn yaml_comment(line: &str) -> Option<usize> {
+    let (mut quote, mut previous) = (None, ' ');
+    for (at, c) in line.char_indices() {
+        match (quote, c) {
+            (None, '#') if previous.is_whitespace() => return Some(at),
+            (None, '"' | '\'') if " [{,'".contains(previous) => quote = Some(c),
+            (Some(open), _) if c == open && (c == '\'' || previous != '\\') => quote = None,
+            _ => {}
+        }
+        previous = c;
+    }
+    None
+}
+
+/// If the line opens a block scalar with `|` or `>`, the column that its text is indented beyond.
+fn block_scalar_key(code: &str) -> Option<usize> {
+    let mark = code.split_whitespace().next_back()?.trim_end_matches(|c: char| "+-".contains(c) || c.is_ascii_digit());
+    let key = if code.contains(": ") { code.trim_start_matches([' ', '-']) } else { code.trim_start() };
+    matches!(mark, "|" | ">").then_some(code.len() - key.len())
 }

@@ -1,6 +1,7 @@
 """Rewrites each rule's CIS, NIST and PCI numbers from the Security Hub controls that it carries.
 
 Usage: map_controls.py FOLDER, where FOLDER holds securityhub.tsv and cis.tsv. Numbers already in a rule are kept.
+A CIS requirement then gets its number in every version, as its page in corpus/guidance/cis-aws lists them.
 """
 
 import csv
@@ -13,6 +14,7 @@ from pathlib import Path
 import yaml
 
 RULES = Path(__file__).parent.parent / "corpus" / "rules"
+REQUIREMENTS = RULES.parent / "guidance" / "cis-aws"
 COLUMNS = {
     "cis_1.2": "cis-1.2",
     "cis_1.4": "cis-1.4",
@@ -40,20 +42,35 @@ def read_mappings(folder: Path) -> dict[str, dict[str, list[str]]]:
     return mappings
 
 
-def completed(written: str, mappings: dict[str, dict[str, list[str]]]) -> str:
+def parsed(written: str) -> dict[str, list[str]]:
     controls: dict[str, list[str]] = yaml.load(written, yaml.BaseLoader)["controls"]
+    return controls
+
+
+def read_requirements() -> list[set[tuple[str, str]]]:
+    """Each CIS requirement's numbers, as (framework, number)."""
+    pages = [parsed(found) for page in REQUIREMENTS.glob("*.md") for found in CONTROLS.findall(page.read_text())]
+    return [{(name, number) for name in page if name.startswith("cis-") for number in page[name]} for page in pages]
+
+
+def completed(written: str, mappings: dict[str, dict[str, list[str]]], requirements: list[set[tuple[str, str]]]) -> str:
+    controls = parsed(written)
     for control in controls.get("securityhub", []):
         for framework, numbers in mappings[control].items():
             controls[framework] = controls.get(framework, []) + numbers
+    own = {(framework, number) for framework, numbers in controls.items() for number in numbers}
+    for framework, number in sorted(pair for numbers in requirements if numbers & own for pair in numbers):
+        controls.setdefault(framework, []).append(number)
     listed = [name for name in sorted(controls, key=ORDER.index) if controls[name]]
     rows = [f"  {name}: {json.dumps(list(dict.fromkeys(controls[name])))}\n" for name in listed]
     return "controls:\n" + "".join(rows) if rows else ""
 
 
 def main() -> None:
-    mappings = read_mappings(Path(sys.argv[1]))
+    mappings, requirements = read_mappings(Path(sys.argv[1])), read_requirements()
     for page in RULES.glob("*/*.md"):
-        page.write_text(CONTROLS.sub(lambda found: completed(found[0], mappings), page.read_text(), count=1))
+        text = CONTROLS.sub(lambda found: completed(found[0], mappings, requirements), page.read_text(), count=1)
+        page.write_text(text)
 
 
 if __name__ == "__main__":

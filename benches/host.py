@@ -103,6 +103,8 @@ def main() -> None:
         if arguments.what == "match":
             match(arguments.hardpan, arguments.osv_scanner, Path(scratch))
         else:
+            # As on a large machine.
+            os.environ["RAYON_NUM_THREADS"] = "32"
             record = wide_record if arguments.what == "wide" else synthetic_record
             for records in arguments.records:
                 import_dump(arguments.hardpan, record, records, Path(scratch))

@@ -17,6 +17,8 @@ use crate::distribution::Distribution;
 
 /// Records are parsed in parallel, this much JSON at a time.
 const BATCH_BYTES: usize = 8 << 20;
+/// Each thread keeps a heap of its own, so one for each core would make memory grow with the machine.
+const THREADS: usize = 2;
 const RECORD_LIMIT_MIB: u64 = 128;
 
 /// Returns the names of the feeds that the dump belongs to.
@@ -29,6 +31,7 @@ pub fn read(
     let total = zip.len();
     let (mut batch, mut batch_bytes) = (vec![], 0);
     let mut named = vec![];
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(THREADS).build()?;
     for index in 0..total {
         if let Some((name, json)) = entry(zip, index).with_context(|| format!("entry {} of the zip", index + 1))? {
             batch_bytes += json.len();
@@ -38,7 +41,7 @@ pub fn read(
             let parse = |(name, json): (String, Vec<u8>)| {
                 osv_record::parse(&json).with_context(|| format!("{name} is not an OSV record"))
             };
-            for parsed in batch.par_drain(..).map(parse).collect::<Vec<_>>() {
+            for parsed in pool.install(|| batch.par_drain(..).map(parse).collect::<Vec<_>>()) {
                 named.push(add(staging, &parsed?)?);
             }
             batch_bytes = 0;

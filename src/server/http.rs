@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use axum::extract::DefaultBodyLimit;
-use axum::http::StatusCode;
-use axum::http::header::CONTENT_TYPE;
+use axum::extract::{DefaultBodyLimit, Request};
+use axum::http::header::{ACCEPT, CONTENT_TYPE};
+use axum::http::{HeaderValue, StatusCode};
 use axum::routing::get;
 use axum::serve::ListenerExt;
 use axum::{Json, Router, middleware};
@@ -87,6 +87,7 @@ fn routes(server: Arc<Server>, access: Access, places: Places) -> Router {
     let places = Arc::new(places);
     let admit = middleware::from_fn_with_state(Arc::clone(&places), admission::admit);
     let work = rest::router(Arc::clone(&server)).route_service("/mcp", mcp).route_layer(admit);
+    let work = work.route_layer(middleware::map_request(accept_streams_too));
 
     // These answer under any load.
     let watched = Arc::clone(&server);
@@ -97,10 +98,22 @@ fn routes(server: Arc<Server>, access: Access, places: Places) -> Router {
     work.route("/health", get(async || Json(json!({ "status": "ok", "version": env!("CARGO_PKG_VERSION") }))))
         .route("/metrics", get(metrics))
         .route("/openapi.json", get(async || Json(openapi::document(&rest::routes()))))
+        .method_not_allowed_fallback(async || {
+            rest::error(StatusCode::METHOD_NOT_ALLOWED, "this route takes another method; see the Allow header")
+        })
         .fallback(async || rest::error(StatusCode::NOT_FOUND, "there is no such route; MCP is served at /mcp"))
         .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
         .layer(middleware::from_fn_with_state(Arc::new(access), access::check))
         .layer(middleware::from_fn_with_state(server, admission::record))
+}
+
+/// Every answer is JSON, but rmcp refuses a client that does not also name event streams, as curl does not.
+async fn accept_streams_too(mut request: Request) -> Request {
+    let accepted = request.headers().get(ACCEPT).and_then(|types| types.to_str().ok());
+    if accepted.is_none_or(|types| types.contains("*/*") || types.contains("application/json")) {
+        request.headers_mut().insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+    }
+    request
 }
 
 #[cfg(unix)]

@@ -30,9 +30,12 @@ use observe::Metrics;
 use roots::Roots;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
-use tool::{Call, Entry, Failure, Shell};
+use tool::{Call, Entry, Failure, Shell, Tool};
+use tools::modules::SearchModules;
 pub use upstream::Upstream;
 use workers::Workers;
+
+use crate::config::Config;
 
 /// The largest request, on either transport.
 const MAX_REQUEST_BYTES: usize = 32 << 20;
@@ -111,9 +114,15 @@ impl Server {
             !self.modules.is_empty()
                 || self.roots.admit(".terraform/modules".as_ref()).is_ok_and(|found| found.path.is_dir())
         };
+        let has_own_weights = || {
+            let config = self.roots.admit(".".as_ref()).ok().map(|here| Config::find(&here.path));
+            config
+                .is_some_and(|config| !config.and_then(|c| c.table("modules")).is_ok_and(|t: toml::Table| t.is_empty()))
+        };
         tool.toolset == Toolset::Host
             || arguments["path"].as_str().is_some_and(|path| !path.is_empty())
             || self.has_own_search
+            || tool.name == SearchModules::NAME && has_own_weights()
             || (tool.name.contains("module") || arguments["files"].is_object()) && has_own_modules()
     }
 }

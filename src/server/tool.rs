@@ -103,11 +103,24 @@ fn define<T: Tool>() -> model::Tool {
         .with_annotations(hints)
 }
 
+/// Some clients send null for each argument that they leave out, and some have no integers, so send `3.0`.
+fn tidy(mut arguments: Value) -> Value {
+    if let Some(arguments) = arguments.as_object_mut() {
+        arguments.retain(|_, value| !value.is_null());
+        for value in arguments.values_mut().filter(|value| value.is_f64()) {
+            if let Some(Ok(whole)) = value.to_string().strip_suffix(".0").map(str::parse::<u64>) {
+                *value = whole.into();
+            }
+        }
+    }
+    arguments
+}
+
 fn run<T: Tool>(arguments: Value, call: &Call) -> Result<Value, Failure> {
     if call.cancelled.is_cancelled() {
         return Err(Failure::BadRequest("the call was cancelled".to_owned()));
     }
-    let request = serde_json::from_value(arguments).map_err(|error| {
+    let request = serde_json::from_value(tidy(arguments)).map_err(|error| {
         let error = error.to_string();
         let usage = schema::signature(&schema::input::<T::Request>());
         Failure::BadRequest(format!("{}. Call it as {}({usage})", &error[..error.floor_char_boundary(300)], T::NAME))

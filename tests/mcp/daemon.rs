@@ -27,6 +27,8 @@ fn a_proxy_uses_the_daemon_keeps_its_own_paths_and_outlives_it() {
     let through_daemon = session.call("search_corpus", query.clone());
     assert!(session.refusal("search_corpus", json!({})).contains("Call it as"));
     assert_eq!(session.call("scan", json!({ "path": "." }))["findings"][0]["file"], "main.tf");
+    std::fs::write(folder.path().join("hardpan.toml"), "[modules]\nname = 100.0").unwrap();
+    assert!(session.call("search_modules", json!({ "query": "vpc" }))["results"][0]["score"].as_f64() > Some(100.0));
     let counted = metrics(&daemon);
     assert!(counted.contains(r#"hardpan_tool_calls_total{tool="search_corpus",outcome="ok"} 1"#), "{counted}");
     assert!(!counted.contains(r#"tool="scan""#));

@@ -31,6 +31,18 @@ fn a_bad_request_gets_a_reason_and_the_daemon_goes_on() {
 }
 
 #[test]
+fn a_plain_http_client_is_served_or_told_why_not() {
+    let daemon = Daemon::start(&[]);
+    let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
+    for accepted in ["*/*", "application/json"] {
+        let request = agent.post(format!("{}/mcp", daemon.url)).header("Accept", accepted);
+        assert_eq!(request.content_type("application/json").send(PING).unwrap().status(), 200);
+    }
+    let (status, reply) = daemon.get("/v1/search", &[]);
+    assert!(status == 405 && reply["error"].is_string(), "{status} {reply}");
+}
+
+#[test]
 fn a_foreign_host_or_origin_is_refused_on_every_route() {
     let daemon = Daemon::start(&["--allow-host", "hardpan.test"]);
     for (method, path, body) in ROUTES {

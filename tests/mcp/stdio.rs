@@ -43,6 +43,15 @@ fn a_bad_argument_says_how_to_call_the_tool() {
 }
 
 #[test]
+fn null_is_an_argument_left_out_and_a_whole_number_is_an_integer() {
+    let mut session = Session::start(&["--toolsets", "host"]);
+    let reply = session.call("search_corpus", json!({ "query": "bucket", "top_k": 2.0, "method": "bm25" }));
+    assert_eq!(column(&reply["results"], "id").len(), 2);
+    let reply = session.call("generate_playbook", json!({ "areas": ["ssh"], "cves": null, "packages": null }));
+    assert_eq!(reply["roles"], json!(["konstruktoid.hardening.ssh"]));
+}
+
+#[test]
 fn a_malformed_message_costs_only_itself() {
     let mut session = Session::start(&[]);
     for line in [&b"not json"[..], b"\xff\xfe", b"[]", br#"{"jsonrpc":"2.0","id":"x","method":7}"#, &[b'['; 100_000]] {

@@ -104,3 +104,23 @@ fn a_policy_document_that_waits_for_apply_is_computed_from_the_plan() {
     );
     assert!(scanned.entries("undetermined", "iam-policy-administrator").is_empty());
 }
+
+#[test]
+fn a_constant_in_the_plan_is_a_hard_coded_secret_and_a_variable_is_not() {
+    let password = "Xk29dnw0Pq7quokka";
+    for (expression, expected) in
+        [(json!({"constant_value": password}), true), (json!({"references": ["var.p"]}), false)]
+    {
+        let change =
+            ("aws_db_instance.a".into(), "update", json!({"password": password}), json!({"password": password}));
+        let mut plan: Value = serde_json::from_str(&plan_of([change].into_iter())).unwrap();
+        plan["resource_changes"][0]["change"]["after_unknown"] = json!({"id": true});
+        let block = json!({"address": "aws_db_instance.a", "expressions": {"password": expression}});
+        plan["configuration"] = json!({"root_module": {"resources": [block]}});
+        let project = Project::new(&[("plan.json", &plan.to_string())]);
+        assert_eq!(review(&project, &[]).report["new_findings"], json!([]));
+        let report = project.scan(&[]).report;
+        assert_eq!(column(&report["findings"], "rule").contains(&"secrets-database-password"), expected, "{report}");
+        assert!(!report.to_string().contains(password));
+    }
+}

@@ -120,3 +120,34 @@ fn in_yaml_only_a_comment_counts_and_only_for_its_own_resource() {
         ["t.yaml:5 Quoted", "t.yaml:8 Script"]
     );
 }
+
+#[test]
+fn a_line_may_hold_several_rules_and_several_dialects() {
+    for (comment, expected) in [
+        ("# hardpan:ignore CKV_AWS_20, CKV_AWS_3 scratch data", true),
+        ("# hardpan:ignore CKV_AWS_3, CKV_AWS_20", false),
+        ("#tfsec:ignore:AVD-AWS-0026 #checkov:skip=CKV_AWS_20:other", true),
+        ("#checkov:skip=CKV_AWS_20:other # hardpan:ignore CKV_AWS_3 see #12", true),
+        ("#checkov:skip=CKV_AWS_3:to become a hardpan:ignore", true),
+    ] {
+        assert_eq!(suppresses(comment, 4), expected, "{comment}");
+    }
+}
+
+#[test]
+fn a_comment_in_a_loop_covers_only_its_own_resource() {
+    let template = r"Resources:
+  Fn::ForEach::Disks:
+    - X
+    - [a]
+    - Inside${X}:
+        # hardpan:ignore CKV_AWS_3 scratch
+        Type: AWS::EC2::Volume
+      Open${X}:
+        Type: AWS::EC2::Volume
+      # hardpan:ignore CKV_AWS_3 scratch
+      Below${X}:
+        Type: AWS::EC2::Volume
+";
+    assert_eq!(Project::new(&[("t.yaml", template)]).scan(&[]).found(UNENCRYPTED), ["t.yaml:8 Opena"]);
+}

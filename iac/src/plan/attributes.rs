@@ -39,6 +39,8 @@ pub(super) struct Attributes<'a, 'b> {
     pub address: &'b SmolStr,
     pub links: &'b Links<'a>,
     pub site: Option<&'b Site<'a>>,
+    /// Where a constant counts as written: the plan's entry, when there is no source to point at.
+    pub constants_at: Pos,
     pub secrets: &'b mut Vec<Value>,
 }
 
@@ -94,6 +96,10 @@ impl<'a> Attributes<'a, '_> {
         let is_marked = part.sensitive == true;
         let literal = if written.origin.literal.is_some() && value.loosely_equals(&written) == Some(true) {
             written.origin.literal
+        } else if let Written::Expression(whole) | Written::Within(whole) = part.written
+            && whole.get("constant_value").is_some()
+        {
+            self.constants_at
         } else {
             Pos::NONE
         };

@@ -21,7 +21,7 @@ pub use sniff::{BINARY_PLAN_MESSAGE, Kind, STATE_MESSAGE, is_binary_plan, sniff}
 
 use crate::terraform::Loader;
 use crate::value::json::from_json;
-use crate::{Configuration, File, Gap, Language, Origin, ReadError, Resource, Span, Value};
+use crate::{Configuration, File, Gap, Language, Origin, Pos, ReadError, Resource, Span, Value};
 use attributes::{Attributes, Part, Written};
 use beside::Blocks;
 use document::{Deferred, Difference, Document, Entry, Module, Outline, json, parse, span_of};
@@ -164,6 +164,7 @@ impl<'a> Reader<'a> {
         let source = block.map_or_else(Value::null, |block| {
             if block.address == *address { block.attributes.clone() } else { beside::positions_only(&block.attributes) }
         });
+        let constants_at = if block.is_none() { span.start } else { Pos::NONE };
         let mut secrets = Vec::new();
         let mut attributes = |value, unknown, sensitive, source: &Value| -> Result<Value> {
             let (value, unknown, sensitive) =
@@ -171,7 +172,8 @@ impl<'a> Reader<'a> {
             let site = if unknown.is_null() { None } else { self.links.site(address) };
             let written = site.as_ref().map_or(Written::Untold, |site| Written::Blocks(&site.block.expressions));
             let part = Part { value: &value, unknown: &unknown, sensitive: &sensitive, written };
-            let mut builder = Attributes { address, links: &self.links, site: site.as_ref(), secrets: &mut secrets };
+            let mut builder =
+                Attributes { address, links: &self.links, site: site.as_ref(), constants_at, secrets: &mut secrets };
             Ok(builder.instance(part, source).at(span.start))
         };
         let after = match instance.remains() {
@@ -181,7 +183,10 @@ impl<'a> Reader<'a> {
         let before = match difference.before {
             None => Value::null(),
             Some(_) if *action == Action::NoOp => after.clone(),
-            before => attributes(before, None, difference.before_sensitive, &source)?,
+            // Without source, a value that stays is written as the planned one is.
+            before => {
+                attributes(before, None, difference.before_sensitive, if block.is_none() { &after } else { &source })?
+            }
         };
         let change = Change {
             address: address.clone(),

@@ -6,7 +6,7 @@ use hardpan_iac::{File, Resource, Span};
 
 use super::Candidate;
 use super::directive::{self, Dialect, Directive};
-use super::scope::Outline;
+use super::scope::{Outline, is_loop};
 
 pub(super) struct Comment {
     pub directive: Directive,
@@ -37,6 +37,9 @@ pub(super) fn read(file: &File) -> Vec<Comment> {
             let around = outline.around(span.start);
             let ahead = outline.introduced_by(file, span);
             let (block, scope) = match (directive.dialect, around.first(), ahead.as_slice()) {
+                (_, Some(&block), _) if is_loop(&file.text[file.range(block)]) => {
+                    (block, around.get(1).or(ahead.get(1)).copied().unwrap_or(block))
+                }
                 (Dialect::Checkov, Some(&block), _) => (block, block),
                 (Dialect::Own, Some(&block), _) | (Dialect::Own, _, &[block]) => (block, block),
                 // Trivy points at other lines of a nested block than we may, so the whole nested block counts.
@@ -59,7 +62,9 @@ pub(super) fn reaching<'a>(comments: &'a [Comment], candidate: &'a Candidate) ->
         let in_block = before.iter().rev().take_while(move |comment| comment.block.contains(pos));
         // What is missing is reported at the block, which any comment inside it may speak for.
         let is_about_block = candidate.at == pos && candidate.at == candidate.resource.span.start;
-        in_block.filter(move |comment| comment.scope.contains(pos) || is_about_block)
+        in_block.filter(move |comment| {
+            comment.scope.contains(pos) || is_about_block && candidate.resource.span.contains(comment.scope.start)
+        })
     })
 }
 

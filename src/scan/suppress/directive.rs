@@ -37,12 +37,21 @@ pub(super) struct Directive {
 /// The directives in one comment.
 pub(super) fn parse(comment: &str) -> Vec<Directive> {
     let comment = comment.trim_end().trim_end_matches("*/");
-    if let Some((_, rest)) = comment.split_once("hardpan:ignore") {
-        return own(rest);
-    }
-    if let Some((_, rest)) =
-        ["checkov:skip=", "bridgecrew:skip=", "cortex:skip="].iter().find_map(|m| comment.split_once(m))
-    {
+    // One line may speak to several scanners, each in a comment of its own.
+    let is_start = |at: &usize| MARKERS.iter().any(|marker| comment[at + 1..].trim_start().starts_with(marker));
+    let starts = comment.match_indices('#').map(|(at, _)| at).filter(is_start);
+    let bounds: Vec<_> = [0].into_iter().chain(starts).chain([comment.len()]).collect();
+    bounds.array_windows().flat_map(|&[start, end]| in_one_dialect(&comment[start..end])).collect()
+}
+
+const MARKERS: [&str; 6] = ["hardpan:ignore", "checkov:skip=", "bridgecrew:skip=", "cortex:skip=", "trivy:", "tfsec:"];
+
+fn in_one_dialect(comment: &str) -> Vec<Directive> {
+    let found = MARKERS[..4].iter().filter_map(|marker| Some((comment.split_once(marker)?, *marker)));
+    if let Some(((_, rest), marker)) = found.min_by_key(|((before, _), _)| before.len()) {
+        if marker == MARKERS[0] {
+            return own(rest);
+        }
         let (rules, reason) = rest.split_once(':').unwrap_or((rest, ""));
         let rules = rules.split(',').filter_map(|rule| rule.split_whitespace().next());
         return rules.map(|rule| Directive::new(Dialect::Checkov, rule, reason)).collect();
@@ -56,7 +65,9 @@ pub(super) fn parse(comment: &str) -> Vec<Directive> {
 /// `hardpan:ignore RULE[,RULE…] [expires=DATE] REASON`
 fn own(text: &str) -> Vec<Directive> {
     let text = text.trim_start_matches([' ', '\t', '=', ':']);
-    let (rules, rest) = text.split_once([' ', '\t', ':']).unwrap_or((text, ""));
+    let mut ends = text.match_indices([' ', '\t', ':']).map(|(at, _)| at);
+    let end = ends.find(|&at| !text[..at].trim_end().ends_with(',')).unwrap_or(text.len());
+    let (rules, rest) = (&text[..end], text.get(end + 1..).unwrap_or_default());
     let expiry =
         |word: &str| ["expires=", "until=", "exp:"].iter().find_map(|key| word.strip_prefix(key)).map(str::parse);
     let reason = rest.split_whitespace().filter(|word| expiry(word).is_none()).collect::<Vec<_>>().join(" ");
@@ -66,7 +77,7 @@ fn own(text: &str) -> Vec<Directive> {
         directive.flaw = directive.flaw.or(directive.reason.is_empty().then_some("it gives no reason"));
         directive
     };
-    rules.split(',').filter(|rule| !rule.is_empty()).map(directive).collect()
+    rules.split(',').map(str::trim).filter(|rule| !rule.is_empty()).map(directive).collect()
 }
 
 /// `ignore:ID[attr=value,…]:exp:DATE:ws:WORKSPACE`

@@ -50,7 +50,7 @@ impl Outline {
         Self { blocks: document.body.blocks.iter().map(outline).collect(), comments: document.comments }
     }
 
-    /// In a template, a block is an entry of a top-level section, and its parts are its outermost list items.
+    /// In a template, a block is an entry of a top-level section, and its parts are its outermost list items, or a loop's resources.
     /// Indentation gives the extent of both.
     fn of_yaml(file: &File) -> Self {
         let mut outline = Self::default();
@@ -70,9 +70,16 @@ impl Outline {
                 _ if code.is_empty() => {}
                 (Some(entry), Some((block, parts))) if indent > entry => {
                     block.end = span(0).end;
+                    let is_loop = is_loop(&file.text[file.offset(block.start)..]);
                     match parts.last_mut() {
                         Some(part) if item_indent.is_some_and(|item| indent > item) => part.end = block.end,
                         _ if code.starts_with('#') => {}
+                        _ if is_loop => {
+                            let key = code.trim_start_matches(['-', ' ']);
+                            item_indent = (key.contains("${") || key.contains("&{") || key.contains("Fn::ForEach"))
+                                .then_some(line.len() - key.len());
+                            parts.extend(item_indent.map(span));
+                        }
                         _ => {
                             item_indent = code.starts_with("- ").then_some(indent);
                             parts.extend(item_indent.map(span));
@@ -90,6 +97,11 @@ impl Outline {
         }
         outline
     }
+}
+
+/// Whether a template's text starts with a loop.
+pub(super) fn is_loop(text: &str) -> bool {
+    text.trim_start_matches(['"', '\'']).starts_with("Fn::ForEach")
 }
 
 /// Where a line's comment starts.

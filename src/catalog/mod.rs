@@ -67,11 +67,20 @@ impl Catalog {
         if let Some(module) = built_in(address) {
             return Some((module, &address.folder));
         }
-        // The user's own module is known by its name alone, which a stranger's on a public registry may share.
-        let named =
-            |name: &str| self.private.iter().find(|module| module.name == name && !address.is_on_public_registry());
-        let whole = || Some((&**named(address.name())?, &*address.folder));
-        whole().or_else(|| Some((&**named(address.folder.rsplit('/').next()?)?, "")))
+        // The user's own module is known by its name alone, which a public publisher's may share.
+        if address.is_on_public_registry() || BUILT_IN.iter().any(|module| module.shares_publisher(address)) {
+            return None;
+        }
+        let whole = || Some((self.own_module(address.name(), &address.package)?, &*address.folder));
+        whole().or_else(|| Some((self.own_module(address.folder.rsplit('/').next()?, &address.folder)?, "")))
+    }
+
+    /// Of several with one name, it is the one whose path ends most like `path`, and none if that does not tell.
+    fn own_module(&self, name: &str, path: &str) -> Option<&Module> {
+        let likeness = |module: &Module| module.private.as_ref().map(|private| private.shared_ending(path));
+        let named = || self.private.iter().map(|module| &**module).filter(|module| module.name == name);
+        let best = named().max_by_key(|module| likeness(module))?;
+        named().all(|other| other.source == best.source || likeness(other) < likeness(best)).then_some(best)
     }
 }
 

@@ -62,6 +62,12 @@ impl Module {
         }
     }
 
+    /// Whether an address is of a repository with the same owner on GitHub.
+    pub fn shares_publisher(&self, address: &Address) -> bool {
+        let owner = address.package.strip_prefix("github.com/").and_then(|repository| repository.split('/').next());
+        owner == self.repository.split('/').next()
+    }
+
     pub fn page(&self) -> Option<&'static Page> {
         corpus::find(&self.name).filter(|page| self.private.is_none() && page.source() == "modules")
     }

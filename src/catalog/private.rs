@@ -7,11 +7,12 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, ensure};
 use hardpan_iac::terraform::{self, Loader};
-use hardpan_iac::{Sources, Tree};
+use hardpan_iac::{Sources, Tree, secrets};
 
 use super::address::short_name;
 use super::extract;
 use super::installed::{self, Installed};
+use super::interface::Input;
 use super::module::Module;
 use super::store::{self, Release};
 use super::version::Version;
@@ -83,8 +84,18 @@ fn slashed(path: &Path) -> String {
     path.to_string_lossy().replace('\\', "/")
 }
 
-/// Text on one line, cut to a length.
+/// Whether a default looks like a secret, though its author did not mark it sensitive.
+pub fn has_secret_default(Input { name, default, .. }: &Input) -> bool {
+    let text = default.as_deref().unwrap_or_default();
+    let has_text = text.contains('"') && text != "\"\"";
+    let is_named = secrets::is_secret_name(name) || secrets::is_secret_name(name.trim_end_matches('s'));
+    has_text && (is_named || !secrets::credentials(text).is_empty() || !secrets::assigned_secrets(text).is_empty())
+}
+
+/// Text on one line, without credentials, cut to a length.
 fn brief(text: &str, bytes: usize) -> String {
+    let masked = secrets::credentials(text).into_iter().filter_map(|range| text.get(range));
+    let text = masked.fold(text.to_owned(), |text, secret| text.replace(secret, store::WITHHELD));
     let line = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
     super::cut(&line.collect::<Vec<_>>().join(" "), bytes)
 }
@@ -107,6 +118,11 @@ impl Private {
             };
             terraform_folders(&below).chain([&*self.root]).filter_map(read).collect()
         })
+    }
+
+    /// How many of the last folders in `path` are also the last of the module's own.
+    pub fn shared_ending(&self, path: &str) -> usize {
+        self.root.iter().rev().zip(path.rsplit('/')).take_while(|(own, name)| own.eq_ignore_ascii_case(name)).count()
     }
 
     pub fn release(&self) -> Release {

@@ -55,3 +55,42 @@ fn installed_modules_join_it_too() {
     assert_has(&json_in(&workspace, &["modules", "show", "vpc", "--version", "99.0.0"])["text"], "`open`");
     assert_eq!(json_in(&workspace, &["modules", "show", "vpc", "--version", "5.1.0"])["version"], "5.1.0");
 }
+
+#[test]
+fn a_secret_that_nobody_marked_sensitive_is_withheld() {
+    let code = r#"
+        variable "db_password" { default = "hunter2-a" }
+        variable "api_keys" { default = ["hunter2-b"] }
+        variable "admin" { default = { user = "root", password = "hunter2-c" } }
+        variable "url" {
+          description = "Such as postgres://app:hunter2-d@db.example/app"
+          default     = "postgres://app:hunter2-e@db.example/app"
+        }
+        variable "rotate_password" { default = true }
+        variable "region" { default = "eu-west-1" }
+    "#;
+    let own = folder(&[("own/ledger/main.tf", code)]);
+    let text = &json_in(&own, &["modules", "show", "ledger", "--modules", "own", "--sections", "all"])["text"];
+    assert!(!text.to_string().contains("hunter2"), "{text}");
+    assert_has(text, "`rotate_password` (any, default true)");
+    assert_has(text, "default \"eu-west-1\"");
+}
+
+#[test]
+fn a_call_is_not_checked_against_a_namesake() {
+    let own = [("own/cache/store/main.tf", "variable \"ttl\" {}"), ("own/db/store/main.tf", "variable \"size\" {}")];
+    for (source, argument, findings) in [
+        ("git::https://git.example/ops/modules.git//db/store", "size", 0),
+        ("git::https://git.example/ops/modules.git//db/store", "ttl", 1),
+        ("git::https://git.example/ops/modules.git//cache/store", "ttl", 0),
+        ("app.terraform.io/acme/store/aws", "either", 0),
+        ("github.com/cloudposse/terraform-aws-components//db/store", "theirs", 0),
+    ] {
+        let code = format!("module \"it\" {{\nsource = \"{source}\"\n{argument} = 1\n}}");
+        let report =
+            json_in(&folder(&[own[0], own[1], ("live/main.tf", &code)]), &["scan", "live", "--modules", "own"]);
+        let rules = column(&report["findings"], "rule");
+        assert_eq!(rules.iter().filter(|rule| **rule == "module-unknown-input").count(), findings, "{source}");
+    }
+    assert_has(&json_in(&folder(&own), &["modules", "show", "store", "--modules", "own"])["warning"], "own/db/store");
+}

@@ -10,8 +10,9 @@ use super::{EXTRACTED, slug};
 use crate::catalog::interface::{Input, Interface, Node, Output, Repeat};
 use crate::catalog::lines::View;
 use crate::catalog::module::Folder;
+use crate::catalog::store::WITHHELD;
 use crate::catalog::wire::Root;
-use crate::catalog::{cut, page};
+use crate::catalog::{cut, page, private};
 
 /// A longer type, default or list of fields is cut short unless a filter picked its input.
 const BRIEF_BYTES: usize = 160;
@@ -79,7 +80,7 @@ impl<'a> Renderer<'a> {
             let Interface { inputs, outputs, .. } = view.interface;
             let required = inputs.iter().zip(view.input_lines(folder)).filter(|(input, _)| input.default.is_none());
             let (names, lines): (Vec<&str>, String) =
-                required.map(|(input, line)| (&*input.name, input_entry(input, line, false) + "\n")).unzip();
+                required.map(|(input, line)| (&*input.name, input_entry(view, input, line, false) + "\n")).unzip();
             let required = match lines.len() {
                 0 => "None is required by Terraform, though AWS may need some.\n".to_owned(),
                 1..=HEAD_LIST_BYTES => lines,
@@ -152,7 +153,8 @@ impl<'a> Renderer<'a> {
         let is_exact = |input: &Input| self.filter.is_some_and(|filter| filter.names(&input.name));
         inputs.sort_by_key(|(input, _)| (!is_exact(input), input.default.is_some()));
         let few = self.filter.is_some() && inputs.len() <= MOST_IN_FULL;
-        let mut entries: Vec<_> = inputs.iter().map(|(i, line)| input_entry(i, line, few || is_exact(i))).collect();
+        let mut entries: Vec<_> =
+            inputs.iter().map(|(i, line)| input_entry(view, i, line, few || is_exact(i))).collect();
         if entries.iter().any(|entry| entry.contains('…')) {
             entries.insert(0, "Give an input's name as the filter to see what … leaves out.".to_owned());
         }
@@ -184,10 +186,14 @@ impl<'a> Renderer<'a> {
     }
 }
 
-fn input_entry(input: &Input, line: &Option<String>, in_full: bool) -> String {
+fn input_entry(view: View, input: &Input, line: &Option<String>, in_full: bool) -> String {
     let limit = if in_full { usize::MAX } else { BRIEF_BYTES };
     let kind = if input.kind.len() > limit { outline(&input.declared_type()) } else { input.kind.clone() };
-    let default = input.default.as_ref().map_or("required".to_owned(), |text| format!("default {}", cut(text, limit)));
+    let default = match &input.default {
+        None => "required".to_owned(),
+        Some(_) if view.module.private.is_some() && private::has_secret_default(input) => format!("default {WITHHELD}"),
+        Some(text) => format!("default {}", cut(text, limit)),
+    };
     let sensitive = if input.sensitive { ", sensitive" } else { "" };
     let is_leaf = |field: &&String| !input.fields.iter().any(|other| other.starts_with(&format!("{field}.")));
     let fields: Vec<&str> = match in_full {

@@ -40,7 +40,7 @@ impl<'a> Target<'a> {
             let series = || module.select(&Constraint::series(asked?)?);
             Some((module, by_reference().or_else(series).or_else(|| module.select(constraint.as_ref()?))?))
         };
-        let (module, version, mut warning) = match (candidates.iter().copied().find_map(release), asked) {
+        let (module, version, warning) = match (candidates.iter().copied().find_map(release), asked) {
             (Some((module, version)), Some(asked)) if module.is_unversioned() => {
                 (module, version, Some(format!("This is the copy on disk, which may not be release {asked}.")))
             }
@@ -60,12 +60,21 @@ impl<'a> Target<'a> {
             }
         };
 
+        let is_own = |module: &Module| module.private.as_ref().is_some_and(|private| !private.is_installed);
+        let namesakes = candidates.iter().filter(|other| is_own(other) && other.source != module.source);
+        let namesakes: Vec<&str> = namesakes.take(SUGGESTIONS).map(|other| &*other.source).collect();
+        let mut warnings = Vec::from_iter(warning);
+        if !namesakes.is_empty() {
+            warnings.push(format!("This name is also that of {}; ask for one by its source.", namesakes.join(", ")));
+        }
+
         let folder = submodule(module, version, folder)?;
         let contents = module.folder(&folder, version);
         if matches!(contents, Folder::NotCovered) {
             let gap = "Its inputs, outputs and resources are not covered, because its files could not be parsed.";
-            warning = Some(warning.map_or(gap.to_owned(), |other| format!("{other} {gap}")));
+            warnings.push(gap.to_owned());
         }
+        let warning = (!warnings.is_empty()).then(|| warnings.join(" "));
         Ok(Self { module, folder, version, contents, warning })
     }
 

@@ -59,7 +59,8 @@ fn best<'a>(name: &str, candidates: Vec<&'a str>, shared_wiring: impl Fn(&str) -
 fn is_respelling(name: &str, other: &str) -> bool {
     const ALIKE: f64 = 0.85;
     let (own, theirs) = (words(name), words(other));
-    own.iter().all(|word| theirs.contains(word))
+    other.starts_with(name)
+        || own.iter().all(|word| theirs.contains(word))
         || theirs.iter().all(|word| own.contains(word))
         || strsim::normalized_damerau_levenshtein(name, other) >= ALIKE
 }

@@ -194,16 +194,19 @@ fn is_key_variable(name: &str, value: &Value) -> bool {
     name.ends_with("_KEY") && value.as_str().is_some_and(|text| is_generated(text) && !text.starts_with("arn:"))
 }
 
-/// Where a command line, a header or a note holds a secret without a `=`.
+/// Where a command line, a URL, a header or a note holds a secret that no name gives away.
 fn passed_secrets(text: &str) -> Vec<Range<usize>> {
     // Each has a clue, so that it is compiled only when it may match.
-    const FORMS: [(&str, &str); 8] = [
+    const FORMS: [(&str, &str); 11] = [
         (" --", r#" --[\w-]*(?:password|passwd|pass|token|secret|api-key) +\\?["']?([^\s"'$-][^\s"']*)"#),
         ("mysql", r#"\bmysql\w*(?: [^\n]*?)? -p["']?([^\s"'$]+)"#),
         ("sshpass", r#"\bsshpass +-p *["']?([^\s"'$]+)"#),
         ("chpasswd", r#"\w:([^\s"'$]+)["']? *\| *(?:sudo +)?chpasswd"#),
         ("curl ", r#"\bcurl(?: [^\n]*?)? (?:-u|--user) +\\?["']?[^\s:]+:([^\s"'$]+)"#),
         ("assword ", r"assword (?:is|was) +(\S*\d\S*)"),
+        ("@", r"://([\w.~-]{16,})(?::[^/@\s]*)?@"),
+        ("sshkey=", r#"[?&]sshkey=([^&\s"$]+)"#),
+        ("Signature=", r#"Signature=([^&\s"$]+)"#),
         ("Bearer ", r"\bBearer +([\w.~+/=-]{16,})"),
         ("Basic ", r"\bBasic +([\w+/=]{16,})"),
     ];

@@ -60,6 +60,7 @@ resource "aws_lambda_function" "f" {
   environment { variables = { STRIPE_KEY = "quokka4-of-length" } }
 }
 resource "aws_launch_template" "z" { user_data = base64gzip("TOKEN=${lower("QUOKKA")}") }
+module "m" { source = "git::https://quokka-token-as-the-user@example.com/m.git?sshkey=quokka" }
 resource "aws_instance" "i" {
   user_data = <<-END
     mysql -u root -pquokka5

@@ -4,7 +4,7 @@ FROM docker.io/library/rust:1.95-bookworm AS build
 RUN apt-get update && apt-get install -y --no-install-recommends python3-pip
 WORKDIR /src
 COPY . .
-ARG HARDPAN_MODEL
+ARG HARDPAN_MODEL=""
 RUN cargo build --release --locked && deploy/image/rootfs.sh target/release/hardpan /rootfs
 
 # `--build-context rootfs=DIR` replaces this stage, so that nothing is pulled or compiled.

@@ -2,9 +2,10 @@
 # Installs the outside programs that tests compare against, once, and puts them on PATH. Source it from the repository's root.
 
 tools=${HARDPAN_CI_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/hardpan-ci}
-debian_packages=(g++ git haproxy openssh-client openssh-server python3-venv rpm shellcheck strace util-linux)
-provider_version=6.46.0
-conda_packages=(actionlint cargo-deny nodejs=22 opentofu=1.11 "terraform-provider-aws=$provider_version")
+debian_packages=(buildah g++ git haproxy iproute2 jq openssh-client openssh-server openssl python3-venv rpm shellcheck strace systemd util-linux)
+providers=(aws/6.46.0 google/7.33.0)
+conda_packages=(actionlint cargo-deny docker-compose kustomize nodejs=22 opentofu=1.11)
+for provider in "${providers[@]}"; do conda_packages+=("terraform-provider-${provider/\//=}"); done
 
 as_root() {
   if [[ $(id -u) == 0 ]]; then "$@"; else sudo "$@"; fi
@@ -25,11 +26,12 @@ if [[ $(cat "$tools/installed" 2>/dev/null) != "$wanted" ]]; then
   micromamba create -qy -p "$tools/conda" -c conda-forge "${conda_packages[@]}"
   python3 -m venv "$tools/python"
   "$tools/python/bin/pip" install -q --no-compile -r .ci/requirements.txt
-  ln -s "$tools"/conda/bin/{actionlint,cargo-deny,node,npm,npx} "$tools/bin/"
+  ln -s "$tools"/conda/bin/{actionlint,cargo-deny,docker-compose,kustomize,node,npm,npx} "$tools/bin/"
 
-  provider=hashicorp/aws/$provider_version
-  mkdir -p "$tools/mirror/registry.opentofu.org/$provider"
-  cp -rlL "$tools/conda/plugins/registry.terraform.io/$provider"/* "$tools/mirror/registry.opentofu.org/$provider/"
+  for provider in "${providers[@]/#/hashicorp/}"; do
+    mkdir -p "$tools/mirror/registry.opentofu.org/$provider"
+    cp -rlL "$tools/conda/plugins/registry.terraform.io/$provider"/* "$tools/mirror/registry.opentofu.org/$provider/"
+  done
   printf 'provider_installation {\n  filesystem_mirror { path = "%s" }\n}\n' "$tools/mirror" >"$tools/tofurc"
   # OpenTofu and its providers get no network.
   printf '#!/bin/sh\nexec unshare -rn "%s" "$@"\n' "$tools/conda/bin/tofu" >"$tools/bin/tofu"

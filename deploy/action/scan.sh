@@ -7,9 +7,9 @@ arguments=(scan --format text --format 'sarif,markdown,json' --output - --output
   --output "$reports/hardpan.md" --output "$reports/hardpan.json")
 
 add_lines() {
-  while IFS=$' \t\r' read -r line; do
+  while read -r line; do
     if [[ -n $line ]]; then arguments+=("$line"); fi
-  done <<<"$1"
+  done <<<"${1//$'\r'/}"
 }
 add_lines "${FAIL_ON:+--fail-on=$FAIL_ON}"
 add_lines "$SCAN_ARGS"

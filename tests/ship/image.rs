@@ -37,7 +37,7 @@ impl Image {
         Self { root, config: image["OCIv1"]["config"].take() }
     }
 
-    /// The image's user, folder and environment, on a read-only root with its own /proc. `network` is a program that
+    /// The image's user, folder and environment, on a read-only root with /proc. `network` is a program that
     /// picks the network namespace.
     fn container(&self, network: &[&str], words: &[&str]) -> Command {
         let (user, group) = self.config["User"].as_str().unwrap().split_once(':').unwrap();
@@ -47,7 +47,7 @@ impl Image {
         );
         let mut command = program(network[0]);
         command.args(&network[1..]).args(["unshare", "--mount", "sh", "-c", &start]);
-        command.args([&self.root, "--pid", "--kill-child", "--mount-proc", "--setuid", user, "--setgid", group]);
+        command.args([&self.root, "--mount-proc", "--setuid", user, "--setgid", group]);
         command.args(["--wd", self.config["WorkingDir"].as_str().unwrap()]).args(words);
         command.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
         command

@@ -120,8 +120,15 @@ impl Command {
         self.options.iter().any(|(option, value)| option == name && !value.as_deref().is_some_and(is_off))
     }
 
+    /// Of several `-dry-run` switches the last one counts, so only a lone, bare one is trusted.
+    fn is_dry_run(&self) -> bool {
+        let values: Vec<_> =
+            self.options.iter().filter(|(name, _)| name == "dry-run").map(|(_, value)| value).collect();
+        values == [&None] && !self.open_ended
+    }
+
     /// The plan file that it applies.
-    pub(super) fn saved_plan(&self) -> Option<&str> {
+    pub(crate) fn saved_plan(&self) -> Option<&str> {
         self.operands.first().map(String::as_str).filter(|_| matches!(self.verb.as_str(), "apply" | "apply-all"))
     }
 
@@ -173,15 +180,18 @@ impl Command {
     fn classify(&self) -> (Action, Option<String>) {
         let destroys = |why: &str| (Action::Destroy, Some(why.to_owned()));
         let unread_verb = self.operands.first().filter(|_| self.verb.is_empty() || listed(GROUPS, &self.verb));
+        let names_destroy = || {
+            let mut words = self.operands.iter().flat_map(|operand| operand.split([' ', ';', '\n']));
+            words.any(|word| listed(DESTROYING, word.trim_start_matches('-')))
+        };
         match self.verb.as_str() {
             _ if self.is_on("help") || self.is_on("h") => (Action::Read, None),
             _ if unread_verb.is_some_and(|word| word.contains(UNKNOWN)) => {
                 destroys("its subcommand is known only when it runs")
             }
             // As in `terragrunt exec -- SCRIPT destroy`.
-            "" | "exec" if self.operands.iter().any(|word| listed(DESTROYING, word)) || self.is_on("destroy") => {
-                (Action::Destroy, None)
-            }
+            "" | "exec" if names_destroy() || self.is_on("destroy") => (Action::Destroy, None),
+            "state rm" | "state mv" if self.is_dry_run() => (Action::Read, None),
             _ if unread_verb.is_some() => (Action::Apply, None),
             "apply" | "apply-all" | "spin-up" if self.is_on("destroy") => destroys("it has `-destroy`"),
             "apply" | "apply-all" | "spin-up" if self.is_on("replace") => {

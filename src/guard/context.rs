@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::backend::{self, Settings};
 use super::markers::Markers;
-use super::{Action, Command, Invocation, UNKNOWN};
+use super::{Action, Command, Invocation, Program, UNKNOWN};
 
 const MOST_ENTRIES_BELOW: usize = 50_000;
 
@@ -73,8 +73,12 @@ impl Context {
         if command.recursive && command.action > Action::Read {
             evidence.units_below();
         }
-        let places = ["config", "include-dir", "queue-include-dir", "filter"].map(|name| command.values(name));
-        places.into_iter().flatten().for_each(|path| evidence.raise("a Terragrunt option", path));
+        for option in ["config", "include-dir", "queue-include-dir", "filter", "iam-role", "iam-assume-role"] {
+            let name = option.to_uppercase().replace('-', "_");
+            let variables = ["TG", "TERRAGRUNT"].map(|prefix| invocation.variable(&format!("{prefix}_{name}")));
+            let variables = variables.into_iter().flatten().filter(|_| command.program == Program::Terragrunt);
+            command.values(option).chain(variables).for_each(|value| evidence.raise("a Terragrunt option", value));
+        }
         command.saved_plan().into_iter().for_each(|name| evidence.raise("the saved plan's name", name));
         let profiles = ["AWS_PROFILE", "AWS_DEFAULT_PROFILE", "AWS_VAULT"].map(|name| invocation.variable(name));
         profiles.into_iter().flatten().for_each(|profile| evidence.raise("the AWS profile", profile));
@@ -254,8 +258,8 @@ impl Evidence<'_> {
         for name in own.filter_map(Path::file_name).map(|name| name.to_string_lossy().to_lowercase()) {
             // `test-runner` and `stage-2` name what is deployed, not where.
             let is_loose = |marker: &str| (marker.starts_with("test") || marker == "stage") && marker != name;
-            if let Some((context, marker)) = self.markers.find(&name).filter(|(_, marker)| !is_loose(marker)) {
-                self.add(SOURCE, context, Some(marker));
+            if let Some((Environment::NonProduction, marker)) = self.markers.find(&name).filter(|(_, m)| !is_loose(m)) {
+                self.add(SOURCE, Environment::NonProduction, Some(marker));
             }
         }
     }

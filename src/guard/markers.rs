@@ -11,7 +11,14 @@ pub(super) struct Markers {
 impl Markers {
     /// The marker that `text` holds as a whole word. A production one beats any other.
     pub fn find(&self, text: &str) -> Option<(Environment, String)> {
-        let words: Vec<_> = text.split(['/', '\\']).flat_map(words).collect();
+        let mut folders: Vec<_> = text.split(['/', '\\']).map(words).collect();
+        for at in 1..folders.len() {
+            // In `live/dev` and `infrastructure-live/stage`, `live` is the folder that holds every environment.
+            if matches!(&folders[at][..], [name] if self.non_production.contains(name)) {
+                folders[at - 1].retain(|word| word != "live");
+            }
+        }
+        let words = folders.concat();
         let among = |markers: &[String]| {
             // `prod2` is `prod`.
             let is_in = |marker: &&String, word: &String| {

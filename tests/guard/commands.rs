@@ -31,6 +31,8 @@ fn every_spelling_of_a_destroy_is_one() {
         terragrunt stack run destroy
         terragrunt graph destroy
         terragrunt exec -- terraform destroy
+        terragrunt exec -- sh -c 'terraform apply -destroy'
+        terraform state rm -dry-run -dry-run=false a.b
         terragrunt backend delete";
     expect("destroy", lines.lines(), |line| lab.check("app", line)["action"].take());
 }
@@ -44,6 +46,7 @@ fn reading_and_changing_are_told_apart() {
         terraform output destroy
         terraform destroy -help
         terraform state list
+        terraform state rm -dry-run a.b
         terraform workspace select prod
         terraform init -upgrade
         TF_CLI_ARGS_apply=-destroy terraform plan
@@ -67,6 +70,17 @@ fn markers_are_whole_words() {
     expect("production", "prod PRODUCTION eu-prd live_2 prod01 shopProd dev-prod".split(' '), context);
     expect("non-production", "nonprod non-prod preprod pre_prod NonProd dev2 staging product-qa".split(' '), context);
     expect("unknown", "default product delivery reproduce devops latest".split(' '), context);
+}
+
+#[test]
+fn a_live_folder_that_holds_the_environments_is_not_one() {
+    let lab = Lab::new();
+    let context = |folder| lab.check(folder, "terragrunt destroy")["context"].take();
+    expect("non-production", ["live/dev/vpc", "infrastructure-live/non-prod/eu"], context);
+    expect("production", ["live", "live/prod/vpc", "live/qa-tools", "live/apps/preview", "prod/dev"], context);
+    let lines =
+        ["TG_CONFIG=../prod/terragrunt.hcl terragrunt destroy", "terragrunt destroy --iam-assume-role prod-admin"];
+    expect("production", lines, |line| lab.check("live/dev", line)["context"].take());
 }
 
 #[test]

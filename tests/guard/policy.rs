@@ -59,7 +59,7 @@ fn markers_can_be_replaced() {
     let lab = Lab::new();
     lab.write("hardpan-policy.yaml", "markers:\n  production: [prod, Blue]\n");
     assert_eq!(lab.check("blue", "terraform destroy")["context"], "production");
-    assert_eq!(lab.check("live/dev", "terraform destroy")["context"], "non-production");
+    assert_eq!(lab.check("live/dev-eu", "terraform destroy")["context"], "non-production");
 }
 
 #[test]

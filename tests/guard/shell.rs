@@ -68,6 +68,9 @@ fn a_destroy_is_found_however_it_is_run() {
         find . -name x -execdir terraform destroy \;
         aws-vault exec shop -- terraform destroy
         unheard-of run -- terraform destroy
+        terramate run terraform destroy
+        unheard-of --profile terraform tofu -chdir=. state rm a.b
+        tfenv exec destroy
         hardpan guard --context non-production -- terraform destroy
         hardpan guard --policy mine.yaml -- terraform apply saved.tfplan
         docker run --rm -v "$PWD:/w" hashicorp/terraform:1.9 destroy
@@ -114,6 +117,10 @@ fn a_mention_or_a_read_prints_nothing() {
         man terraform destroy
         cd terraform && ls destroy
         $KUBECTL apply -f a.yaml
+        cd terraform && $KUBECTL apply -f a.yaml && "$GO" test ./...
+        uv run pytest -k "terraform destroy"
+        tldr terraform destroy
+        brew install terraform $MORE; prettier --check terraform test
         terraform fmt -recursive && terraform plan -destroy -var "a=$B" | tail -n $((1 + 2))
         for f in *.tf; do terraform fmt "$f"; done
         for d in a b c d e f g h i j k l; do cd $d; terraform validate && echo ok > $d.txt; cd ..; done
@@ -158,6 +165,22 @@ fn the_place_follows_the_line() {
         cd ../../app⏎set -e⏎terraform workspace select dev⏎terraform destroy
         terraform plan -out saved && terraform apply saved"#;
     expect("nothing", allowed.lines(), |line| decision(&lab, "envs/dev", line));
+}
+
+#[test]
+fn a_plan_made_in_the_same_line_counts_as_an_apply_with_its_arguments() {
+    let lab = Lab::new();
+    for (wanted, plan) in [
+        ("warn", "terraform plan -out=saved &&"),
+        ("ask", "terraform plan -var-file=prod.tfvars -out saved && terraform show saved &&"),
+        ("deny", "terraform plan -destroy -out=saved &&"),
+        ("deny", "TF_CLI_ARGS_plan=-destroy terraform plan -out=saved &&"),
+        ("deny", "terraform plan -out=saved && terraform plan $MORE -out=saved &&"),
+        ("deny", "terraform plan -out=other &&"),
+        ("deny", "terraform plan -out=saved;"),
+    ] {
+        assert_eq!(decision(&lab, "app", &format!("{plan} terraform apply ./saved")), wanted, "{plan}");
+    }
 }
 
 #[test]

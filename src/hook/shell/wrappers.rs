@@ -35,8 +35,10 @@ const RUNNERS: &str = "aws-vault assume granted saml2aws aws-okta awsudo aws-sso
 /// Runners whose command sees other files than the guard does.
 const REMOTE: &str = "ssh docker podman nerdctl docker-compose kubectl chroot";
 /// Programs whose arguments are data, even after `--`.
-const READERS: &str =
-    "git gh grep egrep fgrep rg ag ls rm mv cp touch mkdir man sed awk jq wc head tail diff echo printf";
+const READERS: &str = "git gh grep egrep fgrep rg ag ack ls rm mv cp ln touch mkdir man tldr sed awk jq wc head tail diff echo printf cat \
+    tee less tree du tar zip which whereis pgrep logger say cowsay notify-send pytest";
+/// Stands for the content of a plan that the line saves, before its number.
+const SAVED_PLAN: &str = "# saved plan ";
 
 impl Shell {
     pub(super) fn program(&mut self, world: World, words: &[String]) -> Vec<World> {
@@ -50,20 +52,36 @@ impl Shell {
             _ if path.contains('/') && world.disk.files.contains_key(&world.path(path)) => {
                 shell.interpreter(world, words)
             }
+            "tfenv" | "tofuenv" | "tgenv" if arguments.first().is_some_and(|word| word == "exec") => {
+                let program = name.trim_end_matches("env").to_owned();
+                shell.program(world, &[&[program], &arguments[1..]].concat())
+            }
             "find" | "fd" => shell.find(world, arguments),
             name if listed(SHELLS, name) => shell.interpreter(world, arguments),
             name if listed(RUNNERS, name) || listed(REMOTE, name) => shell.runner(world, name, arguments),
             name => match PREFIXES.iter().find(|(prefix, ..)| *prefix == name) {
                 Some(&(_, valued, skipped)) => shell.prefixed(world, name, Options::split(arguments, valued, skipped)),
-                None => match arguments.iter().position(|word| word == "--").filter(|_| !listed(READERS, name)) {
-                    Some(at) if shell.is_command(&world, &arguments[at + 1..]) => {
-                        shell.program(world, &arguments[at + 1..])
-                    }
-                    _ => world.after_anything(),
-                },
+                None if listed(READERS, name) => world.after_anything(),
+                None => shell.unlisted(world, arguments),
             },
         };
         self.nested(world, |shell, world| shell.apart(world, run))
+    }
+
+    /// Any program may be a wrapper: of what follows `--`, or of words that spell out an apply or a destroy.
+    fn unlisted(&mut self, world: World, arguments: &[String]) -> Vec<World> {
+        let after_dashes = arguments.iter().position(|word| word == "--").map(|at| at + 1);
+        let is_spelled_out = |at: &usize| {
+            Program::of(&arguments[*at]).is_some() && {
+                let (_, command) = self.invocation(&world, &arguments[*at..]);
+                command.verb.starts_with("apply") || command.action == Action::Destroy && !command.verb.is_empty()
+            }
+        };
+        let start = after_dashes.filter(|at| self.is_command(&world, &arguments[*at..]));
+        match start.or_else(|| (0..arguments.len()).find(is_spelled_out)) {
+            Some(at) => self.program(world, &arguments[at..]),
+            None => world.after_anything(),
+        }
     }
 
     fn invocation(&self, world: &World, words: &[String]) -> (Invocation, Command) {
@@ -91,16 +109,26 @@ impl Shell {
         let selection = world.path(&data.join("environment").to_string_lossy());
         invocation.workspace = world.disk.files.get(&selection).cloned();
         invocation.backend_settings = world.disk.backends.get(&folder).cloned().unwrap_or_default();
-        let found = (invocation, plans);
-        if !self.reading.commands.contains(&found) {
-            self.reading.commands.push(found);
+        let beside = |file: &str| world.path(&folder.join(file).to_string_lossy());
+        let saved = command.saved_plan().and_then(|file| world.disk.files.get(&beside(file)));
+        let planned = saved.and_then(|text| self.plans.get(text.strip_prefix(SAVED_PLAN)?.parse::<usize>().ok()?));
+        let own = (invocation.clone(), if planned.is_some() { Plans::Deferred } else { plans });
+        for found in planned.map(|apply| (apply.clone(), Plans::Deferred)).into_iter().chain([own]) {
+            if !self.reading.commands.contains(&found) {
+                self.reading.commands.push(found);
+            }
         }
+        let plan_file = command.values("out").last().filter(|file| !file.contains(UNKNOWN)).map(beside);
 
         let mut changed = world.clone();
         let settings: Vec<_> = command.values("backend-config").map(str::to_owned).collect();
         match (command.verb.as_str(), command.operands.first()) {
             ("workspace select" | "workspace new", Some(name)) => {
                 drop(changed.disk.files.insert(selection, name.clone()))
+            }
+            ("plan", _) if let Some(file) = plan_file => {
+                changed.disk.files.insert(file, format!("{SAVED_PLAN}{}", self.plans.len()));
+                self.plans.push(as_apply(invocation));
             }
             ("init", _) if !settings.is_empty() => drop(changed.disk.backends.insert(folder, settings)),
             _ => return world.after_anything(),
@@ -114,7 +142,9 @@ impl Shell {
         let (_, command) = self.invocation(&world, words);
         let is_telling = command.action == Action::Destroy && command.verb != "apply"
             || words.iter().any(|word| word.ends_with("-auto-approve"));
-        if !command.verb.is_empty() && (is_telling || self.names_terraform) {
+        // `-f` is kubectl's, and many programs have a `test`.
+        let is_foreign = command.verb == "test" || words.iter().any(|word| word == "-f" || word == "-k");
+        if !command.verb.is_empty() && (is_telling || self.names_terraform && !is_foreign) {
             return self.terraform(world, words, Plans::Unread);
         }
         self.runs_unknown |= words.len() == 1;
@@ -283,6 +313,14 @@ impl Shell {
             None => world.after_anything(),
         }
     }
+}
+
+/// The `apply` that takes the same arguments as this `plan`.
+fn as_apply(mut plan: Invocation) -> Invocation {
+    plan.arguments.iter_mut().filter(|word| *word == "plan").for_each(|word| "apply".clone_into(word));
+    let extra = plan.variables.remove("TF_CLI_ARGS_plan").unwrap_or_default();
+    plan.variables.insert("TF_CLI_ARGS_apply".to_owned(), extra);
+    plan
 }
 
 fn without_variables(mut world: World) -> World {

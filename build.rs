@@ -6,6 +6,7 @@ mod build {
     pub mod output;
     pub mod runtime;
     pub mod search;
+    pub mod spelling;
     pub mod vectors;
 }
 
@@ -15,7 +16,7 @@ use std::path::Path;
 use anyhow::Result;
 use build::output::Output;
 use build::vectors::Embeddings;
-use build::{corpus, model, runtime, search};
+use build::{corpus, model, runtime, search, spelling};
 
 fn main() {
     if let Err(error) = steps() {
@@ -37,7 +38,9 @@ fn steps() -> Result<()> {
     let cache = hardpan_index::cache::folder()?;
     let library = runtime::library(&cache)?;
     output.blob("RUNTIME", &library)?;
-    let embeddings = Embeddings::prepare(model::obtain(&cache)?, &library, &cache)?;
+    let files = model::obtain(&cache)?;
+    spelling::write_table(&pages, &files.tokenizer, &output)?;
+    let embeddings = Embeddings::prepare(files, &library, &cache)?;
     search::write_indexes(&pages, &embeddings, &mut output)?;
 
     output.finish()

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
 use hardpan_index::chunk::{self, Chunk, Form};
-use hardpan_index::dense::Graph;
+use hardpan_index::dense::{Centres, Graph};
+use hardpan_index::embed::mean_direction;
 use hardpan_index::lexical::Bm25;
 use hardpan_index::page;
 use hardpan_index::records::{ModelRecord, PageFields, Passage, SearchRecords, VectorTarget};
-use hardpan_index::terms::{identifiers, terms};
+use hardpan_index::terms::{identifiers, is_joined, terms};
 use rayon::prelude::*;
 
 use super::corpus::Page;
@@ -25,7 +26,8 @@ const KNOWN_QUERIES: [(&str, &str); 4] = [
 /// How many of the nearest vectors of the page's source may come before a known query's page.
 const KNOWN_QUERY_DEPTH: usize = 5;
 
-const UNRELATED_QUERIES: [&str; 8] = [
+const CALIBRATION_DEPTH: usize = 100;
+const UNRELATED_QUERIES: [&str; 16] = [
     "how long should I bake sourdough bread",
     "who won the football match last night",
     "best places to visit in spring with children",
@@ -34,6 +36,14 @@ const UNRELATED_QUERIES: [&str; 8] = [
     "how do I tune a guitar",
     "centre a div with css",
     "explain the causes of the French revolution",
+    "sort a dictionary by value in python",
+    "the printer will not connect to my laptop",
+    "design a logo for a small shop",
+    "calculate sales tax on an invoice",
+    "resize photos for social media",
+    "prepare questions for a job interview",
+    "regular expression for a postal code",
+    "the car makes a noise when braking",
 ];
 
 /// A page cut up for search.
@@ -77,13 +87,18 @@ pub fn write_indexes(pages: &[Page], embeddings: &Embeddings, output: &mut Outpu
     );
     let graph = graph?;
     check_known_queries(&graph, embeddings, |vector| &pages[targets[vector].page], pages)?;
-    let unrelated_similarity = unrelated_similarity(&graph, embeddings)?;
+    let mut rest = vectors.iter().map(Vec::as_slice);
+    let centre = |own: &[VectorTarget]| mean_direction(embeddings.model.dimensions, rest.by_ref().take(own.len()));
+    let centres: Vec<f32> = targets.chunk_by(|left, right| left.page == right.page).flat_map(centre).collect();
+    let centres = Centres(&centres);
+    let unrelated_similarity = unrelated_similarity(&graph, &centres, &targets, embeddings)?;
 
     output.table("model", &ModelRecord { model: embeddings.model.clone(), unrelated_similarity })?;
     output.table("search", &SearchRecords { passages, vectors: targets })?;
     output.blob("MODEL", &embeddings.graph)?;
     output.blob("TOKENIZER", embeddings.tokenizer_json.as_bytes())?;
     output.blob("GRAPH", &graph.to_bytes()?)?;
+    output.blob("CENTRES", centres.bytes())?;
     output.blob("PAGE_INDEX", &page_index?)?;
     output.blob("PASSAGE_INDEX", &passage_index?)
 }
@@ -99,28 +114,29 @@ fn cut<'a>(page: &'a Page, embeddings: &Embeddings) -> Result<Cut<'a>> {
 
 fn page_terms(Cut { page, parts }: &Cut) -> [Vec<String>; 4] {
     let front = &page.front;
-    let fields = PageFields {
+    let mut names = checked_names(&page.body);
+    // Whoever types one of these in full wants the rules that check it, more than the examples that happen to use it.
+    let whole: Vec<String> = names.iter().filter(|name| is_joined(name)).map(|name| name.to_lowercase()).collect();
+    names.extend(
+        page::fences(&page.body).filter(|fence| fence.role != "check").flat_map(|fence| identifiers(fence.code)),
+    );
+    let mut fields = PageFields {
         title: terms(&format!("{} {}", front.title, page.id)),
         keywords: terms(&[&front.keywords[..], &front.questions, &front.aliases].concat().join(" ")),
         prose: parts.iter().flat_map(|part| part.terms.iter().cloned()).collect(),
-        code: terms(&code_names(&page.body).into_iter().collect::<Vec<_>>().join(" ")),
+        code: terms(&names.into_iter().collect::<Vec<_>>().join(" ")),
     };
+    fields.keywords.extend(whole);
     fields.into_array()
 }
 
-/// The names in a page's examples, and the types and attributes that its check reads, but not the check's own words.
-fn code_names(body: &str) -> BTreeSet<&str> {
-    let mut names: BTreeSet<&str> = page::check_labels(body).into_iter().collect();
-    for fence in page::fences(body) {
-        if fence.role == "check" {
-            let in_path = |c: char| c.is_alphanumeric() || "_.[]*".contains(c);
-            let paths = fence.code.split("self.").skip(1).filter_map(|rest| rest.split(|c| !in_path(c)).next());
-            names.extend(paths.flat_map(identifiers));
-        } else {
-            names.extend(identifiers(fence.code));
-        }
-    }
-    names
+/// The types and attributes that a page's check reads, but not the check's own words.
+fn checked_names(body: &str) -> BTreeSet<&str> {
+    let in_path = |c: char| c.is_alphanumeric() || "_.[]*".contains(c);
+    let checks = page::fences(body).filter(|fence| fence.role == "check");
+    let paths = checks
+        .flat_map(|fence| fence.code.split("self.").skip(1).filter_map(|rest| rest.split(|c| !in_path(c)).next()));
+    page::check_labels(body).into_iter().chain(paths.flat_map(identifiers)).collect()
 }
 
 fn embed_queries<'a>(embeddings: &Embeddings, queries: impl IntoIterator<Item = &'a str>) -> Result<Vec<Vec<f32>>> {
@@ -144,13 +160,20 @@ fn check_known_queries<'a>(
     Ok(())
 }
 
-/// The mean of the unrelated queries' best similarities, plus two standard deviations.
-fn unrelated_similarity(graph: &Graph, embeddings: &Embeddings) -> Result<f32> {
+/// The mean of the unrelated queries' best similarities, plus one and a half standard deviations.
+fn unrelated_similarity(
+    graph: &Graph,
+    centres: &Centres,
+    targets: &[VectorTarget],
+    embeddings: &Embeddings,
+) -> Result<f32> {
     let mut best = Vec::new();
     for vector in embed_queries(embeddings, UNRELATED_QUERIES)? {
-        best.extend(graph.nearest(&vector, 1, |_| true)?.into_iter().map(|(_, similarity)| similarity));
+        let nearest = graph.nearest(&vector, CALIBRATION_DEPTH, |_| true)?;
+        let nearest: Vec<_> = nearest.into_iter().map(|(key, similarity)| (targets[key].page, similarity)).collect();
+        best.extend(centres.similarities(&vector, &nearest).into_iter().reduce(f32::max));
     }
     let mean = best.iter().sum::<f32>() / best.len() as f32;
     let variance = best.iter().map(|similarity| (similarity - mean).powi(2)).sum::<f32>() / best.len() as f32;
-    Ok(mean + 2.0 * variance.sqrt())
+    Ok(mean + 1.5 * variance.sqrt())
 }

@@ -5,6 +5,36 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::Result;
 use usearch::{Index, IndexOptions, MetricKind, ScalarKind};
 
+use crate::embed::similarity;
+
+/// How much of a page's similarity is that of its centre. The rest is that of its nearest vector.
+const CENTRE_SHARE: f32 = 0.6;
+
+/// A page's centre is the mean direction of its vectors. It says what the whole page is about, as no one vector does.
+pub struct Centres<'a>(pub &'a [f32]);
+
+impl<'a> Centres<'a> {
+    pub fn view(bytes: &'a [u8]) -> Self {
+        Self(bytemuck::cast_slice(bytes))
+    }
+
+    pub fn bytes(&self) -> &'a [u8] {
+        bytemuck::cast_slice(self.0)
+    }
+
+    /// Every page's similarity. `nearest` has the page and similarity of the nearest vectors, nearest first.
+    pub fn similarities(&self, query: &[f32], nearest: &[(usize, f32)]) -> Vec<f32> {
+        let centres: Vec<f32> = self.0.chunks_exact(query.len()).map(|centre| similarity(query, centre)).collect();
+        // A page with no vector among the nearest has none nearer than the last of them.
+        let bound = nearest.last().map_or(1.0, |&(_, similarity)| similarity);
+        let mut best: Vec<f32> = centres.iter().map(|centre| centre.min(bound)).collect();
+        for &(page, similarity) in nearest {
+            best[page] = best[page].max(similarity);
+        }
+        centres.iter().zip(best).map(|(centre, best)| CENTRE_SHARE * centre + (1.0 - CENTRE_SHARE) * best).collect()
+    }
+}
+
 /// The lock is there because the graph has one search context; a search holds it for a fraction of a millisecond.
 pub struct Graph(Mutex<Index>);
 
@@ -58,7 +88,6 @@ impl Graph {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::embed::similarity;
 
     #[test]
     fn a_viewed_graph_agrees_with_comparing_every_vector() {

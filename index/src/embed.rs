@@ -107,17 +107,27 @@ impl<'graph> Embedder<'graph> {
             Pooling::Cls => 1,
             Pooling::Mean => length,
         };
-        let mut vector = vec![0.0; self.dimensions];
-        for state in states.chunks_exact(self.dimensions).take(pooled_tokens) {
-            vector.iter_mut().zip(state).for_each(|(sum, value)| *sum += value);
-        }
-        let norm = similarity(&vector, &vector).sqrt();
-        vector.iter_mut().for_each(|value| *value /= norm);
-        Ok(vector)
+        Ok(mean_direction(self.dimensions, states.chunks_exact(self.dimensions).take(pooled_tokens)))
     }
+}
+
+/// The mean of some vectors, scaled to length 1.
+pub fn mean_direction<'a>(dimensions: usize, vectors: impl Iterator<Item = &'a [f32]>) -> Vec<f32> {
+    let mut mean = vec![0.0; dimensions];
+    for vector in vectors {
+        mean.iter_mut().zip(vector).for_each(|(sum, value)| *sum += value);
+    }
+    let norm = similarity(&mean, &mean).sqrt();
+    mean.iter_mut().for_each(|value| *value /= norm);
+    mean
 }
 
 /// The cosine of two vectors of length 1.
 pub fn similarity(left: &[f32], right: &[f32]) -> f32 {
-    left.iter().zip(right).map(|(left, right)| left * right).sum()
+    // Separate sums let the compiler use vector instructions.
+    let mut sums = [0.0; 16];
+    for (left, right) in left.chunks(sums.len()).zip(right.chunks(sums.len())) {
+        sums.iter_mut().zip(left.iter().zip(right)).for_each(|(sum, (left, right))| *sum += left * right);
+    }
+    sums.iter().sum()
 }

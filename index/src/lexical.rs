@@ -10,12 +10,16 @@ use tantivy::directory::error::{DeleteError, LockError, OpenReadError, OpenWrite
 use tantivy::directory::{
     Directory, DirectoryLock, FileHandle, Lock, OwnedBytes, RamDirectory, WatchCallback, WatchHandle, WritePtr,
 };
-use tantivy::query::{Bm25StatisticsProvider, EnableScoring, Query, TermQuery};
+use tantivy::fieldnorm::FieldNormReader;
+use tantivy::postings::Postings;
 use tantivy::schema::{Field, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
-use tantivy::{Index, ReloadPolicy, Searcher, TantivyDocument, Term};
+use tantivy::{DocSet, Index, InvertedIndexReader, ReloadPolicy, Searcher, TERMINATED, TantivyDocument, Term};
 
 use crate::records;
 
+/// How slowly repetition saturates, and how much a field's length counts against it.
+const K1: f32 = 1.5;
+const B: f32 = 0.75;
 const WRITER_MEMORY: usize = 50_000_000;
 
 pub struct Bm25(Searcher);
@@ -71,46 +75,68 @@ impl Bm25 {
         Ok(Self(index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?.searcher()))
     }
 
-    /// Every document's score: the sum over terms and fields, with one weight a field.
-    pub fn scores(&self, terms: &[String], weights: &[f32]) -> Result<Vec<f32>> {
-        self.score(terms, weights, &self.0)
+    /// Whether any field of any document has the term.
+    pub fn has(&self, term: &str) -> bool {
+        let count = |(field, _)| self.0.doc_freq(&Term::from_field_text(field, term));
+        self.0.schema().fields().flat_map(count).any(|count| count > 0)
     }
 
-    /// Scores that compare with those of another index with the same fields, however few documents this one has.
-    pub fn scores_beside(&self, other: &Self, terms: &[String], weights: &[f32]) -> Result<Vec<f32>> {
-        self.score(terms, weights, &Pooled(&self.0, &other.0))
-    }
-
-    fn score(&self, terms: &[String], weights: &[f32], statistics: &dyn Bm25StatisticsProvider) -> Result<Vec<f32>> {
-        let mut scores = vec![0.0; self.0.num_docs() as usize];
-        for (field, weight) in (0..).map(Field::from_field_id).zip(weights) {
-            for term in terms {
-                let query = TermQuery::new(Term::from_field_text(field, term), IndexRecordOption::WithFreqs);
-                let matches = query.weight(EnableScoring::enabled_from_statistics_provider(statistics, &self.0))?;
-                // There is one segment, so its document numbers are the positions.
-                for segment in self.0.segment_readers() {
-                    matches.for_each(segment, &mut |document, score| scores[document as usize] += weight * score)?;
-                }
+    /// Scores the documents that `wanted` accepts, as if there were no others. There is one weight a field.
+    pub fn among(&self, weights: &[f32], wanted: impl Fn(usize) -> bool) -> Result<Scorer> {
+        let wanted: Vec<bool> = (0..self.0.num_docs() as usize).map(wanted).collect();
+        let documents = wanted.iter().filter(|&&wanted| wanted).count();
+        let mut fields = Vec::new();
+        // There is one segment, so its document numbers are the positions.
+        for segment in self.0.segment_readers() {
+            for (field, &weight) in (0..).map(Field::from_field_id).zip(weights) {
+                let lengths = segment.get_fieldnorms_reader(field)?;
+                let own = (0..).zip(&wanted).filter(|(_, wanted)| **wanted).map(|(at, _)| lengths.fieldnorm(at));
+                let mean_length = (own.map(u64::from).sum::<u64>() as f32 / documents.max(1) as f32).max(1.0);
+                fields.push(FieldReader { field, index: segment.inverted_index(field)?, lengths, mean_length, weight });
             }
         }
-        Ok(scores)
+        Ok(Scorer { fields, wanted, documents })
     }
 }
 
-struct Pooled<'a>(&'a Searcher, &'a Searcher);
+/// BM25F: a term's occurrences in all fields are added up before they saturate, so repeating it gains little.
+pub struct Scorer {
+    fields: Vec<FieldReader>,
+    wanted: Vec<bool>,
+    pub documents: usize,
+}
 
-impl Bm25StatisticsProvider for Pooled<'_> {
-    fn total_num_tokens(&self, field: Field) -> tantivy::Result<u64> {
-        Ok(self.0.total_num_tokens(field)? + self.1.total_num_tokens(field)?)
-    }
+struct FieldReader {
+    field: Field,
+    index: Arc<InvertedIndexReader>,
+    lengths: FieldNormReader,
+    mean_length: f32,
+    weight: f32,
+}
 
-    fn total_num_docs(&self) -> tantivy::Result<u64> {
-        Ok(self.0.num_docs() + self.1.num_docs())
+impl Scorer {
+    /// The documents that have the term, and how strongly, from 0 to 1. A score is that times the term's [`rarity`].
+    pub fn matches(&self, term: &str) -> Result<Vec<(usize, f32)>> {
+        let mut counts = BTreeMap::<usize, f32>::new();
+        for FieldReader { field, index, lengths, mean_length, weight } in &self.fields {
+            let postings = index.read_postings(&Term::from_field_text(*field, term), IndexRecordOption::WithFreqs)?;
+            let Some(mut postings) = postings else { continue };
+            while postings.doc() != TERMINATED {
+                if self.wanted[postings.doc() as usize] {
+                    let length = 1.0 - B + B * lengths.fieldnorm(postings.doc()) as f32 / mean_length;
+                    *counts.entry(postings.doc() as usize).or_default() +=
+                        weight * postings.term_freq() as f32 / length;
+                }
+                postings.advance();
+            }
+        }
+        Ok(counts.into_iter().map(|(document, count)| (document, count / (count + K1))).collect())
     }
+}
 
-    fn doc_freq(&self, term: &Term) -> tantivy::Result<u64> {
-        Ok(self.0.doc_freq(term)? + self.1.doc_freq(term)?)
-    }
+/// Inverse document frequency.
+pub fn rarity(matching: usize, documents: usize) -> f32 {
+    ((documents as f32 + 1.0) / (matching as f32 + 0.5)).ln()
 }
 
 #[derive(Clone, Debug)]

@@ -66,6 +66,15 @@ pub struct ModelRecord {
     pub unrelated_similarity: f32,
 }
 
+/// What corrects a query's spelling.
+#[derive(Encode, BorrowDecode)]
+pub struct Spelling<'a> {
+    /// The stems of English words, sorted.
+    pub english: Vec<&'a str>,
+    /// The words of titles, keywords and questions, sorted, and how many pages have each.
+    pub subjects: Vec<(&'a str, u32)>,
+}
+
 /// One value for each field of the page index.
 pub struct PageFields<T> {
     /// The title and ID.

@@ -18,13 +18,28 @@ static WORDS: LazyLock<TextAnalyzer> = LazyLock::new(|| {
         .build()
 });
 
+static ALL_WORDS: LazyLock<TextAnalyzer> = LazyLock::new(|| {
+    TextAnalyzer::builder(SimpleTokenizer::default()).filter(LowerCaser).filter(Stemmer::default()).build()
+});
+
+/// The stem of every word in order, between spaces, so that one phrase can be looked for in another.
+pub fn phrase(text: &str) -> String {
+    let mut phrase = " ".to_owned();
+    ALL_WORDS.clone().token_stream(text).process(&mut |token| phrase.extend([&token.text, " "]));
+    phrase
+}
+
 /// The stems of a text's words, then its identifiers whole: `aws_s3_bucket` also matches as one rare term.
 pub fn terms(text: &str) -> Vec<String> {
     let mut terms = Vec::new();
     WORDS.clone().token_stream(text).process(&mut |token| terms.push(token.text.clone()));
-    let joins = |name: &&str| name.len() < LONGEST_TERM && (name.contains('_') || name.contains("::"));
-    terms.extend(identifiers(text).filter(joins).map(str::to_lowercase));
+    terms.extend(identifiers(text).filter(|name| is_joined(name)).map(str::to_lowercase));
     terms
+}
+
+/// Whether a name is several words, and so also a term of its own.
+pub fn is_joined(name: &str) -> bool {
+    name.len() < LONGEST_TERM && (name.contains('_') || name.contains("::"))
 }
 
 /// The runs of letters, digits, underscores and colons in a text.

@@ -14,13 +14,11 @@ use super::{BUILT_IN, Catalog, page, store};
 use crate::search::{self, DEFAULT_TOP_K, Method};
 
 const MAX_TOP_K: usize = 20;
-/// A retriever's first module counts 1, and the one this many places behind it a half.
-const HALVING_RANK: f32 = 3.0;
+/// A query is surely about a module when this much of it is the module's keywords.
+const SURE_KEYWORD_SHARE: f32 = 0.6;
 const MOST_SUBMODULES: usize = 3;
 const MOST_IDENTIFIERS: usize = 4;
 const QUERY_BYTES: usize = 2000;
-/// The catalog is for AWS alone, but meaning cannot tell one cloud from another.
-const OTHER_CLOUDS: &str = "azure azurerm aks gcp gke bigquery digitalocean hetzner linode vsphere openstack alibaba";
 const NOTHING_FITS: &str = "No module fits well. Write plain resources instead; these are only the nearest.";
 
 /// The `[modules]` table of hardpan.toml: how much each kind of match counts.
@@ -38,7 +36,7 @@ pub struct Weights {
 
 impl Default for Weights {
     fn default() -> Self {
-        Self { name: 3.0, keywords: 0.6, bm25: 1.0, dense: 1.2, identifiers: 2.0 }
+        Self { name: 3.0, keywords: 0.2, bm25: 0.9, dense: 1.2, identifiers: 2.0 }
     }
 }
 
@@ -122,33 +120,38 @@ pub fn run(catalog: &Catalog, weights: Weights, request: &Request) -> Result<Rep
     let query = Query {
         text: &text,
         address: Address::parse(&text),
-        terms: term_set(&text),
+        terms: term_set(&lexical.corrected),
         identifiers: identifiers(&text).filter(|name| name.contains('_')).take(MOST_IDENTIFIERS).collect(),
     };
 
     let private: Vec<Profile> = catalog.private.iter().map(|module| profile(module)).collect();
     let mut scored = Vec::new();
     for (module, profile) in catalog.modules().zip(private.iter().chain(PROFILES.iter())) {
-        let place = |ranking: &search::Ranking| match ranking.hits.iter().position(|hit| hit.page.id() == module.name) {
+        let place = |ranking: &search::Ranking| match ranking.hits.iter().find(|hit| hit.page.id() == module.name) {
             _ if module.private.is_some() => query.share_in(&private_terms(module)),
-            Some(rank) => HALVING_RANK / (HALVING_RANK + rank as f32),
+            Some(hit) => hit.score,
             None => 0.0,
         };
         let (named, (identified, folders)) = (query.naming(module, profile), query.identifying(module));
+        let keywords = query.keyword_share(profile);
         let score = weights.name * named
-            + weights.keywords * query.keyword_share(profile)
+            + weights.keywords * keywords.powi(2)
             + weights.bm25 * place(&lexical)
             + weights.dense * place(&dense)
             + weights.identifiers * identified;
-        let is_sure = named >= 0.8 || identified > 0.0 || module.private.is_some() && place(&lexical) > 0.5;
+        let is_sure = named >= 0.8
+            || keywords >= SURE_KEYWORD_SHARE
+            || identified > 0.0
+            || module.private.is_some() && place(&lexical) > 0.5;
         scored.push((score, is_sure, module, profile, folders));
     }
     scored.retain(|(score, ..)| *score > 0.0);
     scored.sort_by(|left, right| right.0.total_cmp(&left.0));
 
-    let is_elsewhere = !query.terms.is_disjoint(&term_set(OTHER_CLOUDS)) || text.contains("google cloud");
-    let is_elsewhere = is_elsewhere && !text.contains("aws") && !text.contains("amazon");
-    let confident = !is_elsewhere && scored.first().is_some_and(|(_, is_sure, ..)| *is_sure || dense.confident);
+    // A team's own module may well be for another cloud.
+    let is_elsewhere = |module: &Module| module.private.is_none() && search::is_about_another_cloud(&text);
+    let confident =
+        scored.first().is_some_and(|(_, is_sure, module, ..)| (*is_sure || dense.confident) && !is_elsewhere(module));
     let results = scored.into_iter().take(top_k).map(|(score, _, module, profile, folders)| {
         let folders = if folders.is_empty() { query.submodules(profile) } else { folders };
         let folders = folders.into_iter().take_while(|folder| !folder.is_empty()).take(MOST_SUBMODULES);
@@ -184,7 +187,7 @@ impl Query<'_> {
             () if profile.submodules.iter().any(|submodule| submodule.name == self.terms && self.terms.len() > 1) => {
                 0.8
             }
-            () if profile.name.is_subset(&self.terms) => 0.3 * self.share_in(&profile.name),
+            () if profile.name.is_subset(&self.terms) => 0.15 * self.share_in(&profile.name).powi(2),
             () => 0.0,
         }
     }

@@ -5,16 +5,19 @@ mod excerpt;
 pub mod guidance;
 pub mod local;
 mod names;
+mod query;
 mod rank;
 mod rerank;
 mod retrieve;
 mod shelf;
 pub mod sources;
+mod spelling;
 
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 pub use engine::{WarmUp, model, warm_up};
+pub use query::is_about_another_cloud;
 pub use rank::{Hit, Ranking, rank};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

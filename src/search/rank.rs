@@ -1,18 +1,24 @@
-//! Ranks pages: those that the query names, then BM25 and dense retrieval fused by reciprocal rank.
+//! Ranks pages: those that the query names, then the rest by a weighted sum of BM25 and dense scores.
 
 use anyhow::{Result, ensure};
-use hardpan_index::terms::terms;
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 
 use super::engine::MODEL;
+use super::query::{Query, is_about_another_cloud};
 use super::retrieve::{self, Retrieved, Scored};
 use super::shelf::Shelf;
-use super::{Method, names, sources};
+use super::{Method, local, names, sources};
 use crate::corpus::{self, Page};
 
-const RRF_K: f32 = 60.0;
-/// Above any fused score.
+/// BM25's part of a hybrid score.
+const LEXICAL_SHARE: f32 = 0.42;
+/// Sources that a question on guidance seldom wants: what their scores are multiplied by, unless it has the term.
+const SIDE_SOURCES: [(&str, f32, &str); 2] = [("modules", 0.85, "modul"), ("host", 0.95, "linux")];
 const NAMED_SCORE: f32 = 1.0;
+/// The most that a page which is not named can score.
+const TOP_SCORE: f32 = 0.99;
+const RRF_K: f32 = 60.0;
+const MOST_HITS: usize = 200;
 /// Only the start of a longer query is read.
 const QUERY_BYTES: usize = 2000;
 
@@ -20,16 +26,19 @@ pub struct Ranking {
     /// One for each page, best first.
     pub hits: Vec<Hit>,
     pub confident: bool,
+    /// The query, with its spelling mended.
+    pub corrected: String,
 }
 
 pub struct Hit {
     pub page: &'static Page,
+    /// From 0 to 1.
     pub score: f32,
 }
 
 /// A ranking by positions on a shelf.
-pub struct Placing<'a> {
-    pub query: &'a str,
+pub struct Placing {
+    pub query: String,
     pub hits: Vec<Placed>,
     /// How many of the first hits the query names.
     pub named: usize,
@@ -48,56 +57,76 @@ pub struct Placed {
 
 /// Ranks the built-in pages alone.
 pub fn rank(query: &str, source: Option<&str>, method: Method) -> Result<Ranking> {
-    let Placing { hits, confident, .. } = on_shelf(&Shelf::default(), query, source, method)?;
+    let Placing { hits, confident, query, .. } = on_shelf(&Shelf::default(), query, source, method)?;
     let hits = hits.iter().map(|hit| Hit { page: &corpus::pages()[hit.page], score: hit.score }).collect();
-    Ok(Ranking { hits, confident })
+    Ok(Ranking { hits, confident, corrected: query })
 }
 
-pub fn on_shelf<'a>(shelf: &Shelf, query: &'a str, source: Option<&str>, method: Method) -> Result<Placing<'a>> {
-    let query = query.trim();
-    ensure!(!query.is_empty(), "the query is empty; give a question, some keywords or an ID");
-    let query = &query[..query.floor_char_boundary(QUERY_BYTES)];
+pub fn on_shelf(shelf: &Shelf, text: &str, source: Option<&str>, method: Method) -> Result<Placing> {
+    let text = text.trim();
+    ensure!(!text.is_empty(), "the query is empty; give a question, some keywords or an ID");
+    let text = &text[..text.floor_char_boundary(QUERY_BYTES)];
     let source = source.filter(|name| !name.is_empty()).map(sources::named).transpose()?;
     let wanted = |page: usize| source.is_none_or(|source| shelf.page(page).source() == source);
-    let terms: Vec<String> = terms(query).into_iter().collect::<IndexSet<_>>().into_iter().collect();
+    let query = Query::new(text, shelf)?;
 
     let skip = || Ok(Retrieved::default());
-    let lexical = if method == Method::Dense { skip() } else { retrieve::by_words(shelf, &terms, &wanted) }?;
-    let dense = if method == Method::Bm25 { skip() } else { retrieve::by_meaning(shelf, query, &wanted) }?;
+    let lexical = if method == Method::Dense { skip() } else { retrieve::by_words(shelf, &query.terms, &wanted) }?;
+    let dense = if method == Method::Bm25 { skip() } else { retrieve::by_meaning(shelf, &query.to_embed, &wanted) }?;
+    let passages = best_passages(shelf, &dense.passages, &lexical.passages);
+    let by_words_alone = |page: usize| {
+        method == Method::Bm25 || passages.get(&page).is_some_and(|&passage| shelf.awaits_vector(passage))
+    };
 
-    let mut best_passages = IndexMap::new();
-    for (passage, _) in fuse([&dense.passages, &lexical.passages], |passage| shelf.awaits_vector(passage)) {
-        best_passages.entry(shelf.page_of(passage)).or_insert(passage);
+    let mut fused = dense.pages;
+    let dense_share = if method == Method::Dense { 1.0 } else { 1.0 - LEXICAL_SHARE };
+    fused.values_mut().for_each(|score| *score *= dense_share);
+    for (&page, &score) in &lexical.pages {
+        let sum = fused.entry(page).or_default();
+        *sum = if by_words_alone(page) { score } else { *sum + LEXICAL_SHARE * score };
     }
-    let awaits_vector = |page| best_passages.get(&page).is_some_and(|&passage| shelf.awaits_vector(passage));
+    let side =
+        SIDE_SOURCES.map(|(name, share, term)| (name, if source.is_some() || query.has(term) { 1.0 } else { share }));
+    for (&page, score) in &mut fused {
+        let own = shelf.page(page).source();
+        *score *= TOP_SCORE * side.iter().find(|(name, _)| *name == own).map_or(1.0, |&(_, share)| share);
+    }
+    fused.sort_by(|_, left, _, right| right.total_cmp(left));
 
-    let named = names::in_query(query).into_iter().filter(|&page| wanted(page));
+    let named = names::in_query(text).into_iter().filter(|&page| wanted(page));
     let mut scores: Scored = named.map(|page| (page, NAMED_SCORE)).collect();
     let named = scores.len();
-    for (page, score) in fuse([&dense.pages, &lexical.pages], |page| method == Method::Hybrid && awaits_vector(page)) {
+    for (page, score) in fused.into_iter().take(MOST_HITS) {
         scores.entry(page).or_insert(score);
     }
-    let is_near = dense.pages.first().is_some_and(|(_, &similarity)| similarity > MODEL.unrelated_similarity);
-    let by_words_alone = scores.first().is_some_and(|(&page, _)| method == Method::Bm25 || awaits_vector(page));
+    let confident = scores.first().is_some_and(|(&page, _)| {
+        let is_elsewhere = || shelf.page(page).source() != local::SOURCE && is_about_another_cloud(text);
+        named > 0 || (by_words_alone(page) || dense.best > MODEL.unrelated_similarity) && !is_elsewhere()
+    });
 
     let hit = |(place, (page, score))| {
         // A page that was asked for by name is best introduced by its opening.
-        let best = best_passages.get(&page).copied().filter(|_| place >= named);
+        let best = passages.get(&page).copied().filter(|_| place >= named);
         Placed { page, passage: best.or_else(|| shelf.opening(page)), score }
     };
     let hits = scores.into_iter().enumerate().map(hit).collect();
-    Ok(Placing { query, hits, named, confident: named > 0 || is_near || by_words_alone, terms })
+    let terms = query.terms.into_iter().map(|(term, _)| term).collect();
+    Ok(Placing { query: query.corrected, hits, named, confident, terms })
 }
 
-/// Reciprocal rank fusion, best first. An item that only the second list can know counts twice there.
-fn fuse([first, second]: [&Scored; 2], only_in_second: impl Fn(usize) -> bool) -> Scored {
-    let shares = |list: &'_ Scored| {
-        (1u32..).zip(list.keys().copied()).map(|(rank, item)| (item, 1.0 / (RRF_K + rank as f32))).collect::<Vec<_>>()
-    };
-    let mut scores: Scored = shares(first).into_iter().filter(|&(item, _)| !only_in_second(item)).collect();
-    for (item, share) in shares(second) {
-        *scores.entry(item).or_default() += if only_in_second(item) { 2.0 * share } else { share };
+/// Each page's best passage, by reciprocal rank fusion. One that awaits its vector counts twice by its words.
+fn best_passages(shelf: &Shelf, dense: &Scored, lexical: &Scored) -> IndexMap<usize, usize> {
+    let mut scores = Scored::new();
+    for list in [dense, lexical] {
+        for (rank, &passage) in (1u32..).zip(list.keys()) {
+            let votes = if shelf.awaits_vector(passage) { 2.0 } else { 1.0 };
+            *scores.entry(passage).or_default() += votes / (RRF_K + rank as f32);
+        }
     }
     scores.sort_by(|_, left, _, right| right.total_cmp(left));
-    scores
+    let mut best = IndexMap::new();
+    for passage in scores.into_keys() {
+        best.entry(shelf.page_of(passage)).or_insert(passage);
+    }
+    best
 }

@@ -33,7 +33,7 @@ pub fn reorder(shelf: &Shelf, ranking: &mut Placing) -> Result<()> {
         let (heading, spans) = hit.passage.map(|passage| shelf.passage(passage)).unwrap_or_default();
         let prose: Vec<&str> = spans.iter().map(|span| &page.body()[span.clone()]).collect();
         let text = format!("{}. {heading}\n{}", page.title(), prose.join(" "));
-        scored.push((encoder.score(ranking.query, &text)?, *hit));
+        scored.push((encoder.score(&ranking.query, &text)?, *hit));
     }
     scored.sort_by(|left, right| right.0.total_cmp(&left.0));
     for (place, (_, hit)) in hits.iter_mut().zip(scored) {

@@ -21,6 +21,13 @@ pub enum Page<'a> {
 }
 
 impl Shelf {
+    /// How many pages and passages there are.
+    pub fn size(&self) -> (usize, usize) {
+        let local = self.local.as_ref().map(|library| (library.documents.len(), library.passages().count()));
+        let (documents, passages) = local.unwrap_or_default();
+        (corpus::pages().len() + documents, RECORDS.passages.len() + passages)
+    }
+
     pub fn page(&self, page: usize) -> Page<'_> {
         match self.local.as_ref().zip(page.checked_sub(corpus::pages().len())) {
             Some((library, document)) => Page::Local(&library.documents[document]),

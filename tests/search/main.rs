@@ -7,6 +7,7 @@ mod common;
 mod build_checks;
 mod local;
 mod names;
+mod quality;
 mod queries;
 
 #[allow(dead_code)]

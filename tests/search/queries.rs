@@ -39,6 +39,19 @@ fn results_are_distinct_pages_with_verbatim_excerpts_and_continue_at_the_offset(
 }
 
 #[test]
+fn typos_abbreviations_and_property_names_match_by_words() {
+    for (query, id) in [
+        ("kubernets endpiont public", "eks-endpoint-public"),
+        ("ddb pitr", "dynamodb-no-point-in-time-recovery"),
+        ("cloud trail log validaton", "cloudtrail-log-validation-off"),
+        ("AWS::RDS::DBInstance PubliclyAccessible", "rds-instance-public"),
+    ] {
+        let reply = json_of(&["search", query, "--method", "bm25", "-k", "3"]);
+        assert!(column(&reply["results"], "id").contains(&id), "{query}: {reply}");
+    }
+}
+
+#[test]
 fn a_small_source_is_searched_whole() {
     let reply = json_of(&["search", "database backups", "--source", "OWASP-CICD", "--method", "dense", "-k", "50"]);
     let ids = column(&reply["results"], "id");
@@ -48,6 +61,7 @@ fn a_small_source_is_searched_whole() {
 #[test]
 fn a_query_on_another_subject_is_not_confident() {
     assert_eq!(json_of(&["search", "which cheese goes well with pears"])["confident"], false);
+    assert_eq!(json_of(&["search", "encrypt an azure storage account"])["confident"], false);
     assert_eq!(json_of(&["search", "the root user has no MFA"])["confident"], true);
 }
 

@@ -12,8 +12,6 @@ use crate::corpus::{self, Page};
 
 /// BM25's part of a hybrid score.
 const LEXICAL_SHARE: f32 = 0.42;
-/// Sources that a question on guidance seldom wants: what their scores are multiplied by, unless it has the term.
-const SIDE_SOURCES: [(&str, f32, &str); 2] = [("modules", 0.85, "modul"), ("host", 0.95, "linux")];
 const NAMED_SCORE: f32 = 1.0;
 /// The most that a page which is not named can score.
 const TOP_SCORE: f32 = 0.99;
@@ -85,12 +83,11 @@ pub fn on_shelf(shelf: &Shelf, text: &str, source: Option<&str>, method: Method)
         let sum = fused.entry(page).or_default();
         *sum = if by_words_alone(page) { score } else { *sum + LEXICAL_SHARE * score };
     }
-    let side =
-        SIDE_SOURCES.map(|(name, share, term)| (name, if source.is_some() || query.has(term) { 1.0 } else { share }));
-    for (&page, score) in &mut fused {
-        let own = shelf.page(page).source();
-        *score *= TOP_SCORE * side.iter().find(|(name, _)| *name == own).map_or(1.0, |&(_, share)| share);
+    if source.is_none() {
+        weigh_sources(&mut fused, shelf, &query);
     }
+    let top = fused.values().fold(1.0, |top, &score| score.max(top));
+    fused.values_mut().for_each(|score| *score *= TOP_SCORE / top);
     fused.sort_by(|_, left, _, right| right.total_cmp(left));
 
     let named = names::in_query(text).into_iter().filter(|&page| wanted(page));
@@ -112,6 +109,20 @@ pub fn on_shelf(shelf: &Shelf, text: &str, source: Option<&str>, method: Method)
     let hits = scores.into_iter().enumerate().map(hit).collect();
     let terms = query.terms.into_iter().map(|(term, _)| term).collect();
     Ok(Placing { query: query.corrected, hits, named, confident, terms })
+}
+
+fn weigh_sources(scores: &mut Scored, shelf: &Shelf, query: &Query) {
+    let (asks_for_module, asks_for_host) = (query.has("modul"), query.has("linux"));
+    for (&page, score) in scores {
+        *score *= match shelf.page(page).source() {
+            // A question on guidance seldom wants these.
+            "modules" if !asks_for_module => 0.85,
+            "host" if !asks_for_host => 0.95,
+            // Built-in pages have keywords and questions to be found by, and a team's documents have none.
+            local::SOURCE => 1.2,
+            _ => 1.0,
+        };
+    }
 }
 
 /// Each page's best passage, by reciprocal rank fusion. One that awaits its vector counts twice by its words.

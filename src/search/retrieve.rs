@@ -14,6 +14,8 @@ use crate::corpus::blobs;
 /// How many pages BM25 hands to the fusion, and how many of the nearest vectors are looked at.
 const CANDIDATES: usize = 150;
 const FIELD_WEIGHTS: PageFields<f32> = PageFields { title: 3.0, keywords: 2.0, prose: 1.0, code: 0.4 };
+/// A local passage has only its heading for keywords, and no questions, so its prose must count for those.
+const LOCAL_WEIGHTS: PageFields<f32> = PageFields { keywords: 3.0, prose: 4.0, ..FIELD_WEIGHTS };
 
 /// Positions on the shelf with their scores, best first.
 pub type Scored = IndexMap<usize, f32>;
@@ -33,6 +35,7 @@ pub fn by_words(shelf: &Shelf, terms: &[(String, f32)], wanted: &dyn Fn(usize) -
     let passage_scorer = PASSAGE_INDEX.get()?.among(&[1.0], |passage| wanted(RECORDS.passages[passage].page))?;
     let first_local = RECORDS.passages.len();
     let is_wanted = |passage| wanted(shelf.page_of(first_local + passage));
+    let weights = LOCAL_WEIGHTS.into_array();
     let local_scorer = shelf.local.as_ref().map(|library| library.index.among(&weights, is_wanted)).transpose()?;
 
     let (page_count, passage_count) = shelf.size();

@@ -69,8 +69,14 @@ fn read_page(root: &Path, file: &Path) -> Result<Page> {
 }
 
 pub fn write_tables(pages: &[Page], output: &Output) -> Result<()> {
-    let records =
-        pages.iter().map(|Page { id, source, path, front, .. }| PageRecord { id, source, title: &front.title, path });
+    let fronts = pages.iter().map(|page| hardpan_index::records::encode(&page.front)).collect::<Result<Vec<_>>>()?;
+    let records = pages.iter().zip(&fronts).map(|(page, front)| PageRecord {
+        id: &page.id,
+        source: &page.source,
+        title: &page.front.title,
+        path: &page.path,
+        front,
+    });
     output.table("pages", &records.collect::<Vec<_>>())?;
     output.table("names", &names(pages)?.into_iter().collect::<Vec<_>>())?;
     output.table("labels", &labels(pages))?;

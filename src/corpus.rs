@@ -56,6 +56,10 @@ impl Page {
         self.text.get_or_init(|| read().expect("the build read this page"))
     }
 
+    pub fn front(&self) -> page::FrontMatter {
+        hardpan_index::records::decode(self.record.front).expect("the build wrote this record")
+    }
+
     pub fn body(&self) -> &'static str {
         page::split(self.text()).map_or("", |(_, body)| body)
     }

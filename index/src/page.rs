@@ -7,7 +7,7 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use serde::{Deserialize, Serialize};
 
 /// What a page says about itself.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize, bincode::Encode, bincode::Decode)]
 #[serde(deny_unknown_fields)]
 pub struct FrontMatter {
     pub title: String,

@@ -22,6 +22,8 @@ pub struct PageRecord<'a> {
     pub source: &'a str,
     pub title: &'a str,
     pub path: &'a str,
+    /// Its front matter, encoded apart so that only the pages in use are decoded.
+    pub front: &'a [u8],
 }
 
 /// Keys and the pages they lead to, sorted by key.

@@ -1,9 +1,8 @@
-//! What `terraform init` says that it downloaded.
+//! The remote modules that `terraform init` downloaded, by address and release.
 
 use std::path::{Path, PathBuf};
 
-use hardpan_iac::{Tree, normalize};
-use serde::Deserialize;
+use hardpan_iac::{Tree, terraform};
 
 use super::address::Address;
 use super::version::Version;
@@ -18,31 +17,11 @@ pub struct Installed {
 
 /// The remote modules of a root module's folder. A folder that was never initialised has none.
 pub fn read(tree: &Tree, root: &Path) -> Vec<Installed> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "PascalCase")]
-    struct Manifest {
-        modules: Vec<Entry>,
-    }
-    #[derive(Deserialize)]
-    #[serde(rename_all = "PascalCase")]
-    struct Entry {
-        key: String,
-        source: String,
-        version: Option<String>,
-        dir: String,
-    }
-    let installed = |Entry { key, source, version, dir }| {
+    let installed = |terraform::Installed { key, source, version, dir }| {
         let address = Address::parse(&source);
         let version = version.as_ref().or(address.reference.as_ref()).and_then(|text| Version::parse(text));
-        let (call, dir) = (key.rsplit('.').next()?.to_owned(), normalize(&root.join(dir.replace('\\', "/"))));
-        (!source.is_empty() && !source.starts_with('.') && tree.is_dir(&dir)).then_some(Installed {
-            call,
-            address,
-            version,
-            dir,
-        })
+        let call = key.rsplit('.').next()?.to_owned();
+        (!source.is_empty() && !source.starts_with('.')).then_some(Installed { call, address, version, dir })
     };
-    let text = tree.read(&root.join(".terraform/modules/modules.json")).unwrap_or_default();
-    let entries = serde_json::from_str(&text).map_or(Vec::new(), |manifest: Manifest| manifest.modules);
-    entries.into_iter().filter_map(installed).collect()
+    terraform::installed_modules(tree, root).into_iter().filter_map(installed).collect()
 }

@@ -74,8 +74,8 @@ impl Compliance {
             title: title.into(),
             ..Control::default()
         };
-        for page in corpus::pages().iter().filter(|page| page.source() != "rules" && page.text().contains(&framework)) {
-            for number in numbers(&page::parse(page.text())?.0) {
+        for page in corpus::pages().iter().filter(|page| page.source() != "rules") {
+            for number in numbers(&page.front()) {
                 let control = controls.entry(number).or_insert_with_key(|number| blank(number, page.title()));
                 if page.id() == control.control || page.source() == "cis-aws" && framework.starts_with("cis") {
                     page.title().clone_into(&mut control.title);

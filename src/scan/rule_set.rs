@@ -42,7 +42,8 @@ fn built_in(page: &'static Page) -> Result<Arc<Loaded>> {
     type Slot = OnceLock<Result<Arc<Loaded>, String>>;
     static PARSED: LazyLock<FxHashMap<&str, Slot>> =
         LazyLock::new(|| built_in_pages().map(|page| (page.id(), OnceLock::new())).collect());
-    let parse = || Rule::parse(page.id(), page.text()).map(Loaded::new).map_err(|error| error.to_string());
+    let parse =
+        || Rule::from_parts(page.id(), page.front(), page.body()).map(Loaded::new).map_err(|error| error.to_string());
     PARSED[page.id()].get_or_init(parse).clone().map_err(|error| anyhow!("the rule {} is broken: {error}", page.id()))
 }
 

@@ -59,7 +59,7 @@ pub fn get(request: &Request, limits: Limits) -> Result<Reply> {
     let page = pages.next();
     let document = page.is_none().then(|| local::find(&request.id)).flatten();
     let (id, source, (front, body)) = match (page, &document) {
-        (Some(page), _) => (page.id(), page.source(), hardpan_index::page::parse(page.text())?),
+        (Some(page), _) => (page.id(), page.source(), (page.front(), page.body())),
         (_, Some(document)) => {
             let front = FrontMatter { title: document.title.clone(), ..FrontMatter::default() };
             (&*document.id, local::SOURCE, (front, &*document.text))

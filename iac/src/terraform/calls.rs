@@ -6,16 +6,15 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
 use smol_str::{SmolStr, format_smolstr};
 
 use super::expansion::{Each, Expansion, Repetition};
 use super::graph::{Caller, Instance};
 use super::scope::Frame;
-use super::{Module, local_source};
+use super::{Module, installed_modules, local_source};
 use crate::eval::Result;
 use crate::hcl::{Block, Step};
-use crate::{Call, Cause, Gap, Pos, Provenance, Shape, Value, limits, normalize};
+use crate::{Call, Cause, Gap, Pos, Provenance, Shape, Value, limits};
 
 pub(super) struct Children {
     pub expansion: Expansion,
@@ -130,7 +129,7 @@ impl Frame<'_> {
             }
             return None;
         }
-        if let Some(dir) = self.installed_folder(name).filter(|dir| loader.tree.is_dir(dir)) {
+        if let Some(dir) = self.installed_folder(name) {
             return Some((loader.load(&dir), Provenance::Installed));
         }
         let version = block.body.expr("version").and_then(|version| self.value_of(version).to_text());
@@ -156,24 +155,11 @@ impl Frame<'_> {
             Some(caller.parent.upgrade()?.module.calls.at(caller.call).0.clone())
         };
         let key = self.lineage().filter_map(call_name).fold(name.to_owned(), |inner, outer| format!("{outer}.{inner}"));
-        self.graph.installed.get_or_init(|| self.read_manifest().unwrap_or_default()).get(&key).cloned()
-    }
-
-    fn read_manifest(&self) -> Option<FxHashMap<String, PathBuf>> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "PascalCase")]
-        struct Manifest {
-            modules: Vec<Entry>,
-        }
-        #[derive(Deserialize)]
-        #[serde(rename_all = "PascalCase")]
-        struct Entry {
-            key: String,
-            dir: String,
-        }
-        let root = &self.graph.root.module.dir;
-        let text = self.graph.loader.tree.read(&root.join(".terraform/modules/modules.json")).ok()?;
-        let entries = serde_json::from_str::<Manifest>(&text).ok()?.modules.into_iter();
-        Some(entries.map(|entry| (entry.key, normalize(&root.join(entry.dir.replace('\\', "/"))))).collect())
+        let listed = || installed_modules(self.graph.loader.tree, &self.graph.root.module.dir).into_iter();
+        self.graph
+            .installed
+            .get_or_init(|| listed().map(|module| (module.key, module.dir)).collect())
+            .get(&key)
+            .cloned()
     }
 }

@@ -11,6 +11,7 @@ mod expansion;
 mod graph;
 mod inputs;
 mod loader;
+mod manifest;
 mod module;
 mod scope;
 
@@ -19,6 +20,7 @@ use std::sync::Arc;
 pub(crate) use data_sources::policy_document;
 pub use inputs::{Input, is_variables_file, read_variables_file};
 pub use loader::{Loader, is_source_file};
+pub use manifest::{Installed, installed_modules};
 pub use module::{Declarations, Module, Variable, local_source};
 
 use crate::{Configuration, ReadError};

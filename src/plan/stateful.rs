@@ -1,6 +1,6 @@
 //! Resource types that hold data which applying again cannot bring back.
 
-const HOLDERS: [(&str, &str); 14] = [
+const HOLDERS: [(&str, &str); 18] = [
     (
         "a database",
         "db_instance rds_cluster rds_global_cluster docdb_cluster docdbelastic_cluster neptune_cluster neptunegraph_graph \
@@ -25,14 +25,26 @@ const HOLDERS: [(&str, &str); 14] = [
     (
         "a backup",
         "backup_vault glacier_vault db_snapshot db_cluster_snapshot docdb_cluster_snapshot neptune_cluster_snapshot \
-         ebs_snapshot ebs_snapshot_copy redshift_cluster_snapshot",
+         ebs_snapshot ebs_snapshot_copy redshift_cluster_snapshot backup_logically_air_gapped_vault db_snapshot_copy \
+         rds_cluster_snapshot_copy redshiftserverless_snapshot memorydb_snapshot fsx_backup fsx_openzfs_snapshot ami ami_copy \
+         ami_from_instance",
     ),
     ("a secret", "secretsmanager_secret"),
-    ("a repository", "ecr_repository ecrpublic_repository codecommit_repository codeartifact_repository"),
-    ("user accounts", "cognito_user_pool directory_service_directory"),
+    ("a stack, with any data that its resources hold", "cloudformation_stack cloudformation_stack_set_instance"),
+    ("an account or a cluster, with all that is in it", "organizations_account eks_cluster emr_cluster"),
+    ("a DNS zone and its name servers", "route53_zone"),
+    (
+        "a repository",
+        "ecr_repository ecrpublic_repository codecommit_repository codeartifact_repository codeartifact_domain",
+    ),
+    ("user accounts", "cognito_user_pool cognito_identity_pool directory_service_directory"),
     ("unread messages", "sqs_queue kinesis_stream msk_cluster msk_serverless_cluster mq_broker"),
     ("logs", "cloudwatch_log_group cloudtrail_event_data_store prometheus_workspace"),
     ("a cache", "elasticache_cluster elasticache_replication_group elasticache_serverless_cache"),
+    (
+        "an instance's disks",
+        "instance spot_instance_request lightsail_instance workspaces_workspace sagemaker_notebook_instance",
+    ),
 ];
 
 /// What is lost with a resource of this Terraform type, if anything is.

@@ -56,6 +56,42 @@ fn new_findings_are_told_from_those_already_there() {
 }
 
 #[test]
+fn each_way_of_losing_a_protection_is_called_out() {
+    let deny = json!({"policy": r#"{"Statement": {"Effect": "Deny", "Action": "*"}}"#});
+    let cases = [
+        ("kms_key", json!({"is_enabled": true}), json!({"is_enabled": false})),
+        ("guardduty_detector", json!({"enable": true}), json!({"enable": false})),
+        ("cognito_user_pool", json!({"deletion_protection": "ACTIVE"}), json!({"deletion_protection": "INACTIVE"})),
+        ("secretsmanager_secret", json!({"recovery_window_in_days": 30}), json!({"recovery_window_in_days": 0})),
+        ("lb", json!({"access_logs": [{"enabled": true}]}), json!({"access_logs": []})),
+        ("sns_topic", json!({"kms_master_key_id": "k"}), json!({"kms_master_key_id": ""})),
+        (
+            "eks_cluster",
+            json!({"enabled_cluster_log_types": ["api", "audit"]}),
+            json!({"enabled_cluster_log_types": []}),
+        ),
+        ("s3_bucket_policy", deny, json!({"policy": r#"{"Statement": []}"#})),
+    ];
+    let weakened = |changes: Vec<(&str, Value, Value)>| {
+        let changes =
+            changes.into_iter().map(|(kind, before, after)| (format!("aws_{kind}.a"), "update", before, after));
+        review(&Project::new(&[("plan.json", &plan_of(changes))]), &["plan.json"]).report["protections_removed"].take()
+    };
+    let all = cases.each_ref().map(|(kind, ..)| format!("aws_{kind}.a"));
+    assert_eq!(column(&weakened(cases.to_vec()), "address"), all);
+    assert_eq!(weakened(cases.map(|(kind, before, after)| (kind, after, before)).to_vec()), json!([]));
+}
+
+#[test]
+fn instances_zones_and_stacks_hold_data() {
+    let kinds = ["cloudformation_stack", "route53_zone", "instance", "iam_role"].map(|kind| format!("aws_{kind}.a"));
+    let plan = plan_of(kinds.iter().map(|address| (address.clone(), "delete", json!({}), Value::Null)));
+    let Scanned { status, report } = review(&Project::new(&[("plan.json", &plan)]), &["--fail-on-data-loss"]);
+    assert_eq!(status, 1);
+    assert_eq!(column(&report["data_loss"], "address"), kinds[..3]);
+}
+
+#[test]
 fn the_digest_of_a_large_plan_is_small_and_keeps_the_worst() {
     let many = (0..5000).map(|at| match at % 2 {
         0 => (format!("aws_kind{}.item{at}", at % 300), "create", Value::Null, json!({})),

@@ -25,6 +25,18 @@ static INCIDENTAL: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
+/// Secrets as a failed provisioner's command line or a signed URL holds them. The last group that matches is the secret.
+static PASSED: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"(?x)
+        --[a-z-]*(?: password | passwd | passphrase | token | secret | secret-string | secret-key | access-key | api-key )
+            [\ =] ( "[^"]*" | '[^']*' | [^\s'"-][^\s'"]* )
+        | (?: mysql | mariadb | sshpass | docker\ login ) [^;|&\n]*? \ -p\ ? ( "[^"]*" | '[^']*' | [^\s'"-][^\s'"]* )
+        | \ (?: -u | --user ) [\ =] ["']? [^\s:'"]+ : ( [^\s'"]+ )
+        | (?i: authorization ) "?: \ * "? (?i: bearer | basic | token ) \ + ( [^\s'"]+ )
+        | [?&] (?i: sshkey | sig | [a-z-]*signature ) = ( [^\s&'"]+ )"#;
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
 #[derive(Default)]
 pub(super) struct Groups {
     /// Errors, then warnings, by a hash of what identifies each.
@@ -88,7 +100,7 @@ fn cut(mut text: String, bytes: usize) -> String {
 }
 
 fn masked(text: &str) -> String {
-    let mut text = Redactor::default().text(text);
+    let mut text = without_passed_secrets(Redactor::default().text(text));
     for range in secrets::assigned_secrets(&text).into_iter().rev() {
         // In `retrieving credentials: operation error`, the colon is prose.
         let is_word = text[range.clone()].trim_end_matches([':', '.']).bytes().all(|byte| byte.is_ascii_alphabetic());
@@ -99,12 +111,19 @@ fn masked(text: &str) -> String {
     text
 }
 
+fn without_passed_secrets(mut text: String) -> String {
+    let found = PASSED.captures_iter(&text).filter_map(|groups| Some(groups.iter().flatten().last()?.range()));
+    found.collect::<Vec<_>>().into_iter().rev().for_each(|range| text.replace_range(range, MASK));
+    text
+}
+
 fn safe(Place { unit, file, line, block, address, code }: Place) -> Place {
     let redactor = Redactor::default();
     let name = |text: Option<String>| text.map(|text| cut(redactor.text(&text), LONGEST_NAME));
     // In `variable "password" { default = … }`, only the block says that the line is secret.
     let label = block.as_deref().and_then(|block| block.rsplit('"').nth(1));
     let is_secret = label.is_some_and(secrets::is_secret_name);
-    let code = code.map(|code| cut(redactor.line("".as_ref(), 0, &code, is_secret), LONGEST_NAME));
+    let code =
+        code.map(|code| cut(without_passed_secrets(redactor.line("".as_ref(), 0, &code, is_secret)), LONGEST_NAME));
     Place { unit: name(unit), file: name(file), line, block: name(block), address: name(address), code }
 }

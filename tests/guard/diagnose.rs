@@ -96,6 +96,22 @@ fn secrets_are_masked() {
 }
 
 #[test]
+fn secrets_in_command_lines_and_urls_are_masked() {
+    for text in [
+        "mysql -u root -pquokka1 shop",
+        "aws rds modify-db-instance --master-user-password 'a quokka' shop",
+        "curl -u ci:quokka1 shop",
+        "curl -H \"Authorization: Bearer quokka1\" shop",
+        "git::ssh://example.com/a.git?sshkey=quokka1&ref=shop",
+        "https://example.com/a?X-Amz-Signature=quokka1&b=shop",
+    ] {
+        let log = format!("Error: failed\n\n  on main.tf line 2:\n   2:   command = {text}\n\nError running {text}\n");
+        let found = json!(diagnostics(log)).to_string();
+        assert!(!found.contains("quokka") && found.contains("shop"), "{found}");
+    }
+}
+
+#[test]
 fn the_catalog_answers_for_an_unsupported_module_argument() {
     let lab = Lab::new();
     let advice = |log: &str| diagnose_in(&lab, log)["diagnostics"][0]["advice"].as_str().unwrap_or_default().to_owned();

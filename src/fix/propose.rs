@@ -9,7 +9,7 @@ use hardpan_rules::{Fix, Links, Severity, Subject};
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::edit::{Edit, Editors, Patch, Refusal, Splice};
+use super::edit::{Edit, Editors, Patch, Refusal, Splice, check_provider};
 use super::store::Store;
 use super::survey::{Id, Key, Part, Survey};
 use super::verify::declared_name;
@@ -105,6 +105,7 @@ fn draft(editors: &Editors, part: &Part, resource: &Resource, fix: &Fix) -> Resu
     let (mut editor, patch) = (editors.start(), Patch::new(&fix.set, &fix.remove));
     let mut targets = vec![(part.id_of(resource), Patch::default())];
     for target in fix.targets.iter().filter(|_| !patch.0.is_empty()) {
+        check_provider(editors.survey, part, target, &patch)?;
         editor.patch(target, &patch)?;
         targets.push((part.id_of(target), patch.clone()));
     }

@@ -111,3 +111,9 @@ fn a_companion_is_not_added_for_an_instance_that_has_one() {
     let code = db("\n  count = 2\n") + "resource \"x_log\" \"first\" {\n  db = x_db.a[0].id\n}\n";
     assert!(Case::new(&companion(), &[("main.tf", &code)]).refusal(&[]).contains("also makes x_db.a[0]"));
 }
+
+#[test]
+fn one_line_with_a_tab_does_not_set_the_indentation() {
+    let others = "locals {\n  a = 1\n  b = 2\n\tc = 3\n}\n".to_owned();
+    assert_fixes(ON, "main.tf", &[(others.clone() + &db(""), others + &db("\n  on = true\n"))]);
+}

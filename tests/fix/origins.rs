@@ -33,12 +33,23 @@ fn a_value_with_another_use_is_left_alone() {
         ("count = var.on ? 1 : 0", "whether x_other.b[0] exists"),
     ] {
         let code = format!("{}resource \"x_other\" \"b\" {{\n  {usage}\n}}\n", module());
-        assert!(Case::new(ON, &[("main.tf", &code)]).refusal(&[]).contains(changed), "{usage}");
+        let case = Case::new(ON, &[("main.tf", &code), ("terraform.tfvars", "on = false\n")]);
+        assert!(case.refusal(&[]).contains(changed), "{usage}");
     }
     let twice = VARIABLE.to_owned() + &db("\n  on = var.on\n  big = var.on\n");
     assert!(Case::new(ON, &[("main.tf", &twice)]).refusal(&[]).contains("`big` of x_db.a"));
     let unseen = module() + &call("far", "example/far/x", "  on = var.on\n");
     assert!(Case::new(ON, &[("main.tf", &unseen)]).refusal(&[]).contains("`on` of module.far"));
+}
+
+#[test]
+fn a_default_is_left_alone_if_another_environment_may_read_it_elsewhere() {
+    let stage = "variable \"stage\" {\n  default = \"dev\"\n}\n";
+    for usage in ["count = var.stage == \"prod\" ? 1 : 0\n  flag = var.on", "flag = var.stage == \"prod\" && var.on"] {
+        let other = format!("{stage}resource \"x_other\" \"b\" {{\n  {usage}\n}}\n");
+        let case = Case::new(ON, &[("main.tf", &module()), ("other.tf", &other)]);
+        assert!(case.refusal(&[]).contains("`flag` of x_other.b"), "{usage}");
+    }
 }
 
 #[test]

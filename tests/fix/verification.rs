@@ -82,3 +82,26 @@ fn rules_test_proves_the_fix_of_a_users_rule() {
         assert!(code == status && text.contains(said), "{text}");
     }
 }
+
+#[test]
+fn an_argument_that_the_pinned_provider_lacks_is_not_written() {
+    let check = ON
+        .replace("x_db", "aws_eks_cluster")
+        .replace(".on", ".deletion_protection")
+        .replace("on = true", "deletion_protection = true");
+    let code = |version: &str| {
+        format!(
+            "terraform {{\n  required_providers {{\n    aws = {{ version = \"{version}\" }}\n  }}\n}}\n\
+             resource \"aws_eks_cluster\" \"a\" {{}}\n"
+        )
+    };
+    for version in ["~> 5.0", ">= 4, < 6.0.0", "5.100.0", "~> 6.2.0"] {
+        assert!(Case::new(&check, &[("main.tf", &code(version))]).refusal(&[]).contains("pinned"), "{version}");
+    }
+    let lock = "provider \"example.com/hashicorp/aws\" {\n  version = \"6.8.0\"\n}\n";
+    let locked = Case::new(&check, &[("main.tf", &code(">= 5.0")), (".terraform.lock.hcl", lock)]);
+    assert!(locked.refusal(&[]).contains("pinned"));
+    for version in ["~> 6.0", ">= 5.0", "6.9.0"] {
+        assert!(Case::new(&check, &[("main.tf", &code(version))]).fixed(&[])[0].contains("deletion_protection"));
+    }
+}

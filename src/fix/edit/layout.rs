@@ -45,11 +45,14 @@ pub fn space_before(text: &str, at: usize) -> Range<usize> {
     text[..at].trim_end_matches([' ', '\t']).len()..at
 }
 
-/// One level of indentation, as the file's first indented line of code has it.
+/// One level of indentation, in the character that most of the file's first lines use.
 pub fn indent_unit(text: &str) -> &str {
     let code = text.lines().filter(|line| line.trim_start().starts_with(|c: char| c.is_alphabetic() || c == '"'));
     let indents = code.map(|line| indent(line, 0)).filter(|indent| !indent.is_empty());
-    indents.take(50).min_by_key(|indent| (*indent == " ", indent.len())).unwrap_or("  ")
+    let indents: Vec<_> = indents.take(50).collect();
+    let has_tabs = indents.iter().filter(|indent| indent.starts_with('\t')).count() * 2 > indents.len();
+    let usual = indents.into_iter().filter(|indent| indent.starts_with('\t') == has_tabs);
+    usual.min_by_key(|indent| (*indent == " ", indent.len())).unwrap_or("  ")
 }
 
 /// Each line after a line break and `indent`, to put at the end of an existing line.

@@ -6,6 +6,7 @@ use hardpan_iac::hcl::{Block, Body, Step};
 use hardpan_iac::{Pos, Value, normalize, terraform};
 
 use super::document::Writer;
+use super::layout::line_start;
 use super::patch::{Change, each, is_same};
 use super::syntax::{Parsed, Syntax, block_at, literal_at};
 use super::{Edited, Editor, field, is_computed};
@@ -49,6 +50,9 @@ impl Editor<'_> {
                 if is_whole && !self.passes_validation(&parsed, block, variable, wanted) {
                     return Err(format!("the validation of the variable `{variable}` refuses the new value"));
                 }
+                if is_whole && block.is_some_and(|block| block.kind == "variable") {
+                    self.check_other_readers(&parsed, variable, name)?;
+                }
                 self.set(&parsed, name, expr, wanted, std::slice::from_ref(old))?;
                 variable.to_owned()
             }
@@ -66,6 +70,37 @@ impl Editor<'_> {
         self.edit.is_indirect = true;
         self.edit.names.push(handle);
         self.at_origins += self.edit.splices.len() - known;
+        Ok(())
+    }
+
+    /// A default also reaches environments that the scan never saw, where a use that is idle here may take effect.
+    fn check_other_readers(&self, parsed: &Parsed, variable: &str, attribute: &str) -> Edited {
+        let reference = format!("var.{variable}");
+        let attribute = attribute.rsplit('.').next().unwrap_or(attribute);
+        let is_name = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
+        let files = self.shared.survey.files.iter();
+        let files =
+            files.filter(|file| file.path.parent() == parsed.file.path.parent() && file.text.contains(&reference));
+        for file in files.filter_map(|file| self.shared.parsed(file.pos(0)).ok()) {
+            let (Syntax::Hcl(body), text) = (&file.syntax, file.text()) else { continue };
+            for (at, _) in
+                text.match_indices(&reference).filter(|(at, _)| !text[at + reference.len()..].starts_with(is_name))
+            {
+                let before = text[line_start(text, at)..at].trim_start();
+                let is_comment = before.starts_with(['#', '/', '*']) || before.contains(" #");
+                let is_own = before.split(|c| !is_name(c)).any(|word| word == attribute);
+                let holder = body.blocks_of("resource").find(|block| block.span.contains(file.file.pos(at)));
+                if let Some(block) = holder.filter(|_| !is_comment && !is_own) {
+                    let argument =
+                        before.split_once('=').map(|(name, _)| name.trim()).filter(|n| n.chars().all(is_name));
+                    let what = argument.map_or_else(|| "another argument".to_owned(), |name| format!("`{name}`"));
+                    let (kind, name) = (block.label(0), block.label(1));
+                    return Err(format!(
+                        "the value is shared, and editing it could also change {what} of {kind}.{name}"
+                    ));
+                }
+            }
+        }
         Ok(())
     }
 

@@ -6,6 +6,7 @@ mod hcl;
 mod layout;
 mod literal;
 mod patch;
+mod provider;
 mod render;
 mod syntax;
 mod template;
@@ -19,6 +20,7 @@ use hardpan_iac::{Pos, Provenance, Resource, Span, Value};
 use rustc_hash::FxHashMap;
 
 pub use patch::Patch;
+pub use provider::check_provider;
 
 use super::secrecy::Secrecy;
 use super::store::Store;

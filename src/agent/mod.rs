@@ -1,1 +1,143 @@
-//! The agent capability.
+//! The two features that use a language model: an agent that builds Terraform ([`run`]), and [`review`].
+
+mod gate;
+mod lifecycle;
+pub mod price;
+pub mod provider;
+pub mod review;
+mod sandbox;
+mod terraform;
+mod tools;
+mod turns;
+mod verdict;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::json;
+
+pub use turns::Stop;
+pub use verdict::Verdict;
+
+use crate::guard::Environment;
+use crate::report::plain;
+use crate::scan::{self, redact::Redactor};
+use gate::Gate;
+use lifecycle::Lifecycle;
+use price::Spent;
+use provider::{Client, Provider, keys};
+use sandbox::Project;
+use tools::Bench;
+use verdict::Judge;
+
+pub struct Request {
+    pub task: String,
+    pub folder: PathBuf,
+    pub model: provider::Settings,
+    /// The user's variables, rules and modules. Its input is not used.
+    pub scan: scan::Request,
+    pub fail_on: Option<scan::Gate>,
+    pub allow_removal: bool,
+    pub max_turns: usize,
+    /// The default is `terraform` or `tofu` on PATH.
+    pub terraform: Option<PathBuf>,
+    pub policy: Option<PathBuf>,
+    pub context: Option<Environment>,
+    pub audit: Option<PathBuf>,
+}
+
+/// The person who started the run.
+pub trait Console {
+    fn progress(&self, line: &str);
+    /// `None` if there is nobody to ask.
+    fn confirm(&self, question: &str) -> Option<bool>;
+}
+
+#[derive(Serialize)]
+pub struct Outcome {
+    pub success: bool,
+    pub stop: Stop,
+    /// Why the model could not be asked, when `stop` is `failed`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    pub provider: Provider,
+    pub model: String,
+    /// The model's last words, which decide nothing.
+    pub message: String,
+    pub changed: Vec<String>,
+    /// A folder with the files that were overwritten, as they were.
+    pub originals: Option<PathBuf>,
+    pub scan: Verdict,
+    /// What Terraform made of the final code.
+    pub terraform: String,
+    /// How each apply and destroy ended, in order.
+    pub infrastructure: Vec<&'static str>,
+    pub turns: usize,
+    pub tool_calls: usize,
+    pub denials: usize,
+    #[serde(flatten)]
+    pub spent: Spent,
+}
+
+/// An `Err` is a run that could not start, or could not be logged or scanned.
+pub fn run(request: &Request, console: &dyn Console) -> Result<Outcome> {
+    let client = Client::new(request.model.clone())?;
+    let gate = Gate::new(request, console);
+    let reserved = gate.audit_path().into_iter().chain(request.scan.rule_folders.clone());
+    let reserved = reserved.chain(request.scan.config.clone()).chain(request.terraform.clone()).collect();
+    let project = Project::open(&request.folder, request.scan.clone(), reserved)?;
+    let judge = Judge::new(&project, request)?;
+    let lifecycle = Lifecycle::new(request.terraform.as_deref(), project.root())?;
+    let (provider, model) = (request.model.provider, &request.model.model);
+    gate.log("start", &json!({"task": keys::mask(&request.task), "provider": provider, "model": model}))?;
+    console.progress(&gate.context.explanation());
+    if let Some(absence) = lifecycle.absence() {
+        console.progress(absence);
+    }
+
+    let mut bench = Bench { project, gate, judge, lifecycle };
+    let run = turns::run(&client, &mut bench, request, console)?;
+    let mut scan = bench.verdict()?;
+    if run.stop != Stop::Finished && bench.project.revision == 0 {
+        scan.problems.push("The run ended before the model changed anything.".into());
+    }
+    let outcome = Outcome {
+        success: scan.passed() && run.stop != Stop::Failed,
+        stop: run.stop,
+        error: run.error,
+        provider,
+        model: model.clone(),
+        message: bench.project.mask(&run.message),
+        changed: bench.project.changed(),
+        terraform: bench.lifecycle.status(&bench.project).to_owned(),
+        infrastructure: bench.lifecycle.carried_out,
+        originals: bench.project.originals,
+        scan,
+        turns: run.turns,
+        tool_calls: run.tool_calls,
+        denials: run.denials,
+        spent: client.spent(),
+    };
+    let Outcome { success, stop, error, changed, turns, tool_calls, denials, spent, .. } = &outcome;
+    let end = json!({"success": success, "stop": stop, "error": error, "changed": changed, "turns": turns,
+        "tool_calls": tool_calls, "denials": denials, "spent": spent});
+    bench.gate.log("end", &end)?;
+    Ok(outcome)
+}
+
+/// Text from a model or its server as one short line, safe to print and to log.
+fn brief(text: &str) -> String {
+    shortened(&plain(&Redactor::default().script(&keys::mask(text))), 500)
+}
+
+fn shortened(text: &str, bytes: usize) -> String {
+    if text.len() > bytes { format!("{}… (cut)", &text[..text.floor_char_boundary(bytes)]) } else { text.to_owned() }
+}
+
+fn private_folder(prefix: &str) -> std::io::Result<tempfile::TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix(prefix).tempdir()
+}

@@ -5,7 +5,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
-use super::{FINDINGS, output};
+use super::agent::model::ModelArgs;
+use super::{FINDINGS, UNREADABLE, output};
+use crate::agent::provider::Client;
 use crate::eval::{self, Part, Reply, Request};
 
 #[derive(clap::Args)]
@@ -21,6 +23,11 @@ pub struct Args {
     /// Also write eval.md and eval.json into this folder
     #[arg(long, short, value_name = "DIR")]
     output: Option<PathBuf>,
+    /// Score a model's second opinion on the cases instead
+    #[arg(long, conflicts_with_all = ["only", "output"])]
+    review: bool,
+    #[command(flatten)]
+    model: ModelArgs,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -42,6 +49,12 @@ impl Format {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
+    if args.review {
+        let scores = eval::review::run(&args.folder.join("cases"), &Client::new(args.model.settings()?)?)?;
+        let format = if matches!(args.format, Format::Json) { output::Format::Json } else { output::Format::Text };
+        output::show(format, &scores, eval::review::Scores::text)?;
+        return Ok(ExitCode::from(if scores.errors.is_empty() { 0 } else { UNREADABLE }));
+    }
     let reply = eval::run(&Request { folder: args.folder, only: args.only })?;
     output::print(&args.format.render(&reply)?)?;
     if let Some(folder) = args.output {

@@ -8,10 +8,12 @@ use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 use hardpan_rules::Severity;
 
+use super::agent::model::ModelArgs;
 use super::scan_input::InputArgs;
 use super::{FINDINGS, UNREADABLE, output};
+use crate::agent::{provider::Client, review};
 use crate::report::{Format, Options, counted};
-use crate::scan::{Baseline, FRAMEWORKS, Gate, Request, Scanner};
+use crate::scan::{Baseline, FRAMEWORKS, Gate, Request, Scanner, SecondOpinion};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,6 +40,14 @@ pub struct Args {
     /// Also report by the controls of this framework
     #[arg(long, value_parser = FRAMEWORKS, ignore_case = true)]
     framework: Option<String>,
+    /// Also send each resource, secrets masked, to a model for a second opinion
+    #[arg(long)]
+    review: bool,
+    /// Exit with 1 for the model's findings of this severity or worse too
+    #[arg(long, value_name = "SEVERITY", requires = "review")]
+    review_fail_on: Option<Gate>,
+    #[command(flatten)]
+    model: ModelArgs,
 }
 
 #[derive(Clone)]
@@ -61,8 +71,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
         framework: args.framework,
         ..args.input.request()?
     };
+    let reviewer = args.review.then(|| Client::new(args.model.settings()?)).transpose()?;
     let scanner = Scanner::new(&request)?;
-    let report = scanner.run()?;
+    let mut report = scanner.run()?;
+    if let Some(client) = &reviewer {
+        let fails_from = args.review_fail_on.and_then(|gate| gate.0);
+        report.review = Some(SecondOpinion { fails_from, ..review::run(client, &request, Some(&report))? });
+    }
     let gate = args.fail_on.or(scanner.settings.fail_on).unwrap_or_default();
     let least_shown = if args.all { Severity::Info } else { Severity::Medium };
     let shown_from = gate.0.map_or(least_shown, |least| least.min(least_shown));
@@ -85,6 +100,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
             writeln!(std::io::stderr(), "Stored {} in {}", counted(report.findings.len(), "finding"), file.display())?;
             0
         }
+        None if report.review.as_ref().is_some_and(SecondOpinion::is_broken) => UNREADABLE,
+        None if report.review.iter().any(|review| review.findings.iter().any(|one| review.fails(one))) => FINDINGS,
         None if report.fails(gate) => FINDINGS,
         None => 0,
     };

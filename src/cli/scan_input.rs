@@ -45,9 +45,7 @@ impl InputArgs {
         };
         Ok(Request {
             input,
-            environment: std::env::vars_os()
-                .filter_map(|(name, value)| terraform_variable(name.to_str()?, value.to_str()?))
-                .collect(),
+            environment: environment(),
             variables: self.variables.0,
             parameters: self.parameters.into_iter().map(Variable::File).chain(self.parameter).collect(),
             rule_folders: self.rule_folders,
@@ -72,6 +70,11 @@ fn standard_input() -> Result<String> {
         bail!("there is nothing to scan: standard input is empty");
     }
     Ok(text)
+}
+
+/// The Terraform variables that this process's environment sets.
+pub fn environment() -> Vec<(String, String)> {
+    std::env::vars_os().filter_map(|(name, value)| terraform_variable(name.to_str()?, value.to_str()?)).collect()
 }
 
 fn terraform_variable(name: &str, value: &str) -> Option<(String, String)> {

@@ -4,6 +4,7 @@ pub mod cases;
 mod label;
 pub mod queries;
 mod render;
+pub mod review;
 mod tally;
 
 use std::path::PathBuf;

@@ -45,6 +45,6 @@ pub(super) fn render(report: &Report, options: Options) -> anyhow::Result<String
     scanned.set_classname("hardpan").set_system_out(totals(&report.summary));
     suite.add_test_case(scanned);
     let mut document = quick_junit::Report::new("hardpan");
-    document.add_test_suite(suite);
+    document.add_test_suite(suite).add_test_suites(report.review.iter().map(super::opinion::junit));
     Ok(document.to_string()?)
 }

@@ -93,5 +93,6 @@ pub(super) fn render(report: &Report, options: Options) -> Result<String, Error>
         let title = format!("Controls of {}", compliance.framework);
         table(&mut out, &title, &["Control", "Status", "Subject"], rows.collect(), usize::MAX)?;
     }
+    report.review.iter().try_for_each(|review| super::opinion::markdown(&mut out, review))?;
     Ok(out)
 }

@@ -2,6 +2,7 @@
 
 mod junit;
 pub mod markdown;
+mod opinion;
 pub mod plan;
 mod sarif;
 pub mod text;

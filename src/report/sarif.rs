@@ -73,6 +73,9 @@ pub(super) fn render(report: &Report, options: Options) -> serde_json::Result<St
         "runs": [{"tool": {"driver": driver}, "invocations": [invocation], "properties": {"summary": report.summary}}],
     });
     document["runs"][0]["results"] = results.into();
+    if let Some(review) = &report.review {
+        super::opinion::sarif(&mut document["runs"][0], review, location);
+    }
     Ok(serde_json::to_string(&document)? + "\n")
 }
 
@@ -92,7 +95,7 @@ fn descriptor(finding: &Finding) -> Value {
     })
 }
 
-fn level(severity: Severity) -> &'static str {
+pub(super) fn level(severity: Severity) -> &'static str {
     match severity {
         Severity::Critical | Severity::High => "error",
         Severity::Medium => "warning",
@@ -101,7 +104,7 @@ fn level(severity: Severity) -> &'static str {
 }
 
 /// In a message, `[text](target)` is a link.
-fn literal(text: &str) -> String {
+pub(super) fn literal(text: &str) -> String {
     text.replace("](", "] (")
 }
 

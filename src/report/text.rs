@@ -51,6 +51,7 @@ pub(super) fn render(report: &Report, options: Options) -> Result<String, Error>
     if report.findings.iter().any(|finding| finding.severity < options.shown_from) {
         writeln!(out, "{DIM}Findings below {} are only counted; --all lists them.{DIM:#}", options.shown_from)?;
     }
+    report.review.iter().try_for_each(|review| super::opinion::text(&mut out, review))?;
     Ok(out)
 }
 

@@ -5,6 +5,7 @@ mod check;
 mod compliance;
 pub mod examples;
 mod locate;
+mod opinion;
 mod read;
 pub mod redact;
 mod report;
@@ -18,6 +19,7 @@ use anyhow::Result;
 
 pub use baseline::Baseline;
 pub use compliance::{Compliance, Control, FRAMEWORKS, Status};
+pub use opinion::{Opinion, SecondOpinion};
 pub use read::{Coverage, Unit};
 pub use report::{About, Citation, Failure, Finding, Location, ModuleCall, Report, Summary};
 pub use report::{Suppressed, Undetermined, UnusedSuppression};

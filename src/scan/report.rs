@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::check::Checked;
-use super::{Baseline, Compliance, Coverage, Gate, Scanner, Workspace};
+use super::{Baseline, Compliance, Coverage, Gate, Scanner, SecondOpinion, Workspace};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Report {
@@ -24,6 +24,10 @@ pub struct Report {
     pub summary: Summary,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub compliance: Option<Compliance>,
+    /// Set by `scan --review`, and never by a server.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub review: Option<SecondOpinion>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -242,6 +246,7 @@ impl Report {
             suppressed: all.suppressed,
             errors,
             summary,
+            review: None,
         })
     }
 }

@@ -73,8 +73,10 @@ fn encoded(provider: &str, step: Step) -> Value {
                 json!({"type": "text", "text": text}),
                 |(name, input)| json!({"type": "tool_use", "id": "c1", "name": name, "input": input}),
             );
-            let (reason, usage) =
-                (if is_cut { "max_tokens" } else { "end_turn" }, json!({"input_tokens": 1000, "output_tokens": 100}));
+            let (reason, usage) = (
+                if is_cut { "max_tokens" } else { "end_turn" },
+                json!({"input_tokens": 400, "cache_read_input_tokens": 600, "output_tokens": 100}),
+            );
             json!({"content": [thinking, block], "stop_reason": reason, "usage": usage})
         }
         "openai" => {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::{Call, Chat, Ending, Message, Reply, ToolResult, ToolSpec, Wire, text_of, tokens};
+use super::{Call, Chat, Ending, Message, Reply, Tokens, ToolResult, ToolSpec, Wire, text_of, tokens};
 
 pub struct Anthropic;
 
@@ -38,6 +38,10 @@ impl Wire for Anthropic {
             let id = block["id"].as_str()?.to_owned();
             Some(Call { id, name: text_of(&block["name"]), arguments: block["input"].clone() })
         };
+        // Tokens that a server cached are counted apart from the rest of the input.
+        let usage = &body["usage"];
+        let cached =
+            ["cache_read_input_tokens", "cache_creation_input_tokens"].map(|name| usage[name].as_u64().unwrap_or(0));
         Some(Reply {
             text: of_type("text").filter_map(|block| block["text"].as_str()).collect(),
             calls: of_type("tool_use").map(call).collect::<Option<_>>()?,
@@ -46,7 +50,8 @@ impl Wire for Anthropic {
                 Some("refusal") => Ending::Refused,
                 _ => Ending::Complete,
             },
-            tokens: tokens(&body["usage"]["input_tokens"], &body["usage"]["output_tokens"]),
+            tokens: tokens(&usage["input_tokens"], &usage["output_tokens"])
+                .map(|own| Tokens { input: cached.into_iter().fold(own.input, u64::saturating_add), ..own }),
             message: json!({"role": "assistant", "content": blocks}),
         })
     }

@@ -110,7 +110,7 @@ pub fn run(request: &Request) -> Result<Reply> {
         let (heading, spans) = hit.passage.map(|passage| shelf.passage(passage)).unwrap_or_default();
         Ok(Found {
             id: page.id().to_owned(),
-            aliases: page.aliases()?,
+            aliases: page.front_matter()?.aliases,
             source: page.source(),
             title: page.title().to_owned(),
             heading: heading.to_owned(),

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result};
+use hardpan_index::page::FrontMatter;
 use hardpan_index::rerank::CrossEncoder;
 
 use super::engine::RUNTIME;
@@ -12,6 +13,8 @@ use super::shelf::Shelf;
 
 /// Each costs one run of the model.
 const CANDIDATES: usize = 10;
+/// What the model's favourite gains on its fused score. The model's order alone is worse than the fused one.
+const WEIGHT: f32 = 0.25;
 
 static ENCODER: OnceLock<Mutex<CrossEncoder>> = OnceLock::new();
 
@@ -32,10 +35,15 @@ pub fn reorder(shelf: &Shelf, ranking: &mut Placing) -> Result<()> {
         let page = shelf.page(hit.page);
         let (heading, spans) = hit.passage.map(|passage| shelf.passage(passage)).unwrap_or_default();
         let prose: Vec<&str> = spans.iter().map(|span| &page.body()[span.clone()]).collect();
-        let text = format!("{}. {heading}\n{}", page.title(), prose.join(" "));
+        let FrontMatter { questions, keywords, .. } = page.front_matter()?;
+        let (questions, keywords, prose) = (questions.join(" "), keywords.join(", "), prose.join(" "));
+        let text = format!("{}. {questions} {keywords}. {heading}\n{prose}", page.title());
         scored.push((encoder.score(&ranking.query, &text)?, *hit));
     }
-    scored.sort_by(|left, right| right.0.total_cmp(&left.0));
+    // Models differ in the range of their scores.
+    let (low, high) = scored.iter().fold((f32::MAX, f32::MIN), |(low, high), (own, _)| (own.min(low), own.max(high)));
+    let sum = |(own, hit): &(f32, Placed)| hit.score + WEIGHT * (own - low) / (high - low).max(f32::EPSILON);
+    scored.sort_by(|left, right| sum(right).total_cmp(&sum(left)));
     for (place, (_, hit)) in hits.iter_mut().zip(scored) {
         *place = Placed { score: place.score, ..hit };
     }

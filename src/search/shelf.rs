@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
+use hardpan_index::page::FrontMatter;
 
 use super::engine::RECORDS;
 use super::local::{self, Document, Library};
@@ -94,10 +95,10 @@ impl<'a> Page<'a> {
         }
     }
 
-    pub fn aliases(self) -> Result<Vec<String>> {
+    pub fn front_matter(self) -> Result<FrontMatter> {
         match self {
-            Self::BuiltIn(page) => Ok(hardpan_index::page::parse(page.text())?.0.aliases),
-            Self::Local(_) => Ok(Vec::new()),
+            Self::BuiltIn(page) => Ok(hardpan_index::page::parse(page.text())?.0),
+            Self::Local(_) => Ok(FrontMatter::default()),
         }
     }
 

@@ -9,6 +9,7 @@ mod local;
 mod names;
 mod quality;
 mod queries;
+mod reranker;
 
 #[allow(dead_code)]
 #[path = "../../build/corpus.rs"]

@@ -120,7 +120,8 @@ impl Judge {
         if now.roots.is_empty() {
             verdict.errors.clear();
         }
-        if now.blocks.is_empty() && !(self.allow_removal && !self.first.blocks.is_empty()) {
+        let may_be_empty = self.allow_removal && !self.first.blocks.is_empty();
+        if now.blocks.is_empty() && !may_be_empty {
             verdict.problems.push("The project declares no resource, so there is nothing to pass the scan.".into());
         }
         let removed = self.first.blocks.difference(&now.blocks).filter(|_| !self.allow_removal);

@@ -113,7 +113,7 @@ fn guidance_on(subject: &Listed, reported: &[&str]) -> Result<Vec<Found>> {
     let words: Vec<_> = std::iter::once(&subject.kind).chain(names.take(12)).map(String::as_str).collect();
     let query = shortened(&words.join(" ").replace(['_', ':'], " "), 400);
     let mut found = search::run(&search::Request { query, top_k: Some(CANDIDATES), ..Default::default() })?.results;
-    found.retain(|one| !matches!(&*one.source, "modules" | "host") && !reported.contains(&one.id.as_str()));
+    found.retain(|one| !matches!(one.source, "modules" | "host") && !reported.contains(&one.id.as_str()));
     let (rules, others): (Vec<_>, Vec<_>) = found.into_iter().partition(|one| one.source == "rules");
     Ok([others, rules].into_iter().flat_map(|part| part.into_iter().take(PASSAGES)).collect())
 }

@@ -25,14 +25,10 @@ pub struct Project {
     pub(super) first_reaches: BTreeSet<Reach>,
     /// The files that .gitignore did not name when the run began.
     tracked: BTreeSet<PathBuf>,
-    written: BTreeMap<PathBuf, Written>,
+    /// The files that the model wrote, each with the secret lines that it had before.
+    written: BTreeMap<PathBuf, Hidden>,
     secrets: Secrets,
     request: Request,
-}
-
-struct Written {
-    text: String,
-    hidden: Hidden,
 }
 
 impl Project {
@@ -63,7 +59,7 @@ impl Project {
 
     /// A scan of the project. What the model wrote is laid over it, so that no .gitignore hides any of that.
     pub fn request(&self) -> Request {
-        let overlay = self.written.iter().map(|(path, written)| (path.clone(), written.text.clone())).collect();
+        let overlay = self.written.keys().filter_map(|path| Some((path.clone(), text::read(path).ok()?))).collect();
         Request { overlay, ..self.request.clone() }
     }
 
@@ -95,7 +91,7 @@ impl Project {
         }
         let text = contents(&path)?.context("there is no such file")?;
         Ok(match self.written.get(&path) {
-            Some(written) => written.hidden.mask(&text),
+            Some(hidden) => hidden.mask(&text),
             None => self.first_hidden(&path, &text).mask(&text),
         })
     }
@@ -127,7 +123,7 @@ impl Project {
         let current = contents(path)?;
         let old = current.as_deref().unwrap_or_default();
         let first = (!self.written.contains_key(path)).then(|| self.first_hidden(path, old));
-        let hidden = first.as_ref().unwrap_or_else(|| &self.written[path].hidden);
+        let hidden = first.as_ref().unwrap_or_else(|| &self.written[path]);
         let mut new = hidden.restore(old, draft.trim_start_matches('\u{feff}'))?;
         if old.contains("\r\n") {
             new = new.replace("\r\n", "\n").replace('\n', "\r\n");
@@ -143,8 +139,7 @@ impl Project {
             self.keep_original(path).context("cannot keep a copy of the file")?;
         }
         crate::files::replace(path, new.as_bytes())?;
-        let hidden = self.written.remove(path).map(|written| written.hidden).or(first).unwrap_or_default();
-        self.written.insert(path.to_owned(), Written { text: new, hidden });
+        self.written.extend(first.map(|hidden| (path.to_owned(), hidden)));
         self.revision += 1;
         Ok(())
     }

@@ -42,7 +42,6 @@ impl Secrets {
 }
 
 /// The lines of one file that hold a secret, each with its masked form, in order.
-#[derive(Default)]
 pub struct Hidden(Vec<(String, String)>);
 
 impl Hidden {

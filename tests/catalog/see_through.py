@@ -145,6 +145,19 @@ class Workshop:
             yield root
 
 
+def is_renamed(finding: Finding, missed: set[Finding]) -> bool:
+    """Whether the source gives the same fault under another name: with its key masked, or on the resource that a
+    secret in the call goes to."""
+    rule, resource, _ = finding
+    masked = re.sub(r'\["[^"]*"\]( \d+)$', r'["(sensitive)"]\1', resource)
+    within_call = resource.rsplit(" ", 1)[0] + "."
+    return any(
+        (other_rule, other) == (rule, masked)
+        or (rule == "secrets-hard-coded" and other_rule.startswith("secrets-") and other.startswith(within_call))
+        for other_rule, other, _ in missed
+    )
+
+
 def weaken(root: Path) -> None:
     """Examples are mostly secure, so this makes them give more findings to compare."""
     switch = re.compile(r"^(\s*(?!create|enabled\b|putin)\w+\s*=\s*)(true|false)$", re.MULTILINE)
@@ -208,9 +221,13 @@ def main() -> int:
             weaken(root)
         seen, real = workshop.both_scans(root)
         severe = {finding for finding in real if finding[2] in SEVERE}
+        renamed = {finding for finding in seen - real if is_renamed(finding, real - seen)}
+        invented = seen - real - renamed
         totals.update({"examples": 1, "real": len(real), "severe": len(severe)})
-        totals.update({"seen": len(seen & real), "severe seen": len(seen & severe), "invented": len(seen - real)})
-        for kind, findings in {"invented": seen - real, "missed": real - seen, "severe": severe}.items():
+        totals.update({"seen": len(seen & real), "severe seen": len(seen & severe), "invented": len(invented)})
+        totals.update({"renamed": len(renamed)})
+        kinds = {"invented": invented, "renamed": renamed, "missed": real - seen, "severe": severe}
+        for kind, findings in kinds.items():
             for finding in sorted(findings):
                 print(kind, root.relative_to(workshop.work / "examples"), *finding, sep="\t")
     print(dict(totals))

@@ -7,6 +7,10 @@ use super::{FINDINGS, UNREADABLE, output};
 use crate::scan::Gate;
 use crate::{plan, report};
 
+/// A plan of this size is read change by change, so it gets more room than a digest, within a pull request's comment.
+const FEW_CHANGES: usize = 100;
+const FEW_CHANGES_BYTES: usize = 30_000;
+
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
@@ -39,6 +43,11 @@ enum Format {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let review = plan::review(&args.input.request()?, args.show_attributes)?;
+    let has_gate = args.fail_on_destroy || args.fail_on_data_loss || args.fail_on.0.is_some();
+    anyhow::ensure!(
+        review.is_plan || !has_gate || !review.errors.is_empty(),
+        "there is no plan here to gate on; give what `terraform show -json PLANFILE` prints"
+    );
     let is_stopped = args.fail_on_destroy && review.destroys()
         || args.fail_on_data_loss && !review.data_loss.is_empty()
         || args.fail_on.0.is_some_and(|least| review.new_findings.iter().any(|issue| issue.severity >= least));
@@ -50,7 +59,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         0
     };
     let is_whole = args.all || args.show_attributes || args.format == Format::Json || !review.is_plan;
-    let review = if is_whole { review } else { review.digest(plan::DIGEST_BYTES) };
+    let bytes = if review.changes.len() <= FEW_CHANGES { FEW_CHANGES_BYTES } else { plan::DIGEST_BYTES };
+    let review = if is_whole { review } else { review.digest(bytes) };
     output::print(&match args.format {
         Format::Text => report::plan::text(&review)?,
         Format::Markdown => report::plan::markdown(&review)?,

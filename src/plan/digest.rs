@@ -26,12 +26,14 @@ impl Review {
             ("by_type", &mut self.by_type),
             ("resources", &mut self.resources),
         ];
-        // The lists take turns, so that a long one cannot crowd out the others.
+        // The lists take turns, so that a long one cannot crowd out the others. Changes get three entries a turn.
+        const TURNS: [usize; 9] = [0, 1, 2, 3, 3, 3, 4, 5, 6];
         let mut room = bytes.saturating_sub(FRAME);
         let mut kept = [0; 7];
         let mut grew = true;
         while std::mem::take(&mut grew) {
-            for ((_, list), kept) in lists.iter().zip(&mut kept) {
+            for at in TURNS {
+                let (list, kept) = (&lists[at].1, &mut kept[at]);
                 if let Some(size) = list.size_of(*kept).filter(|size| *size <= room) {
                     (room, *kept, grew) = (room - size, *kept + 1, true);
                 }

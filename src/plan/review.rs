@@ -154,8 +154,12 @@ impl Change {
 
     fn data_lost(&self) -> Option<Warning> {
         let what = data_held_by(&self.kind).filter(|_| self.destroys)?;
-        let verb = if self.action == Action::Replace { "replacing it destroys" } else { "it destroys" };
-        Some(Warning { address: self.address.clone(), detail: format!("{verb} {what}") })
+        let detail = match self.forced_by.first() {
+            Some(cause) => format!("replacing it, which {cause} forces, destroys {what}"),
+            None if self.action == Action::Replace => format!("replacing it destroys {what}"),
+            None => format!("it destroys {what}"),
+        };
+        Some(Warning { address: self.address.clone(), detail })
     }
 }
 

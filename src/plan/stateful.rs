@@ -1,6 +1,6 @@
 //! Resource types that hold data which applying again cannot bring back.
 
-const HOLDERS: [(&str, &str); 18] = [
+const HOLDERS: [(&str, &str); 19] = [
     (
         "a database",
         "db_instance rds_cluster rds_global_cluster docdb_cluster docdbelastic_cluster neptune_cluster neptunegraph_graph \
@@ -31,7 +31,8 @@ const HOLDERS: [(&str, &str); 18] = [
     ),
     ("a secret", "secretsmanager_secret"),
     ("a stack, with any data that its resources hold", "cloudformation_stack cloudformation_stack_set_instance"),
-    ("an account or a cluster, with all that is in it", "organizations_account eks_cluster emr_cluster"),
+    ("an account, with all that is in it", "organizations_account"),
+    ("a cluster, with all that is in it", "eks_cluster emr_cluster"),
     ("a DNS zone and its name servers", "route53_zone"),
     (
         "a repository",

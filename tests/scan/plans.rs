@@ -32,6 +32,7 @@ fn a_real_plan_is_reviewed_destructive_first() {
         (&report["changes"][2]["order"], &report["changes"][2]["forced_by"]),
         (&json!("destroy first"), &json!(["encrypted"]))
     );
+    assert_eq!(report["data_loss"][1]["detail"], "replacing it, which encrypted forces, destroys a volume");
     assert_eq!(report["changes"][3]["order"], "create first");
     assert_eq!(
         column(&report["data_loss"], "address"),
@@ -89,6 +90,15 @@ fn instances_zones_and_stacks_hold_data() {
     let Scanned { status, report } = review(&Project::new(&[("plan.json", &plan)]), &["--fail-on-data-loss"]);
     assert_eq!(status, 1);
     assert_eq!(column(&report["data_loss"], "address"), kinds[..3]);
+}
+
+#[test]
+fn an_everyday_plan_is_printed_whole_and_a_gate_needs_a_plan() {
+    let plan = plan_of((0..80).map(|at| (format!("aws_sqs_queue.q{at}"), "delete", json!({}), Value::Null)));
+    let project = Project::new(&[("plan.json", &plan), ("source/main.tf", VOLUME)]);
+    let printed = String::from_utf8(project.run(&["plan", "plan.json", "-f", "markdown"]).stdout).unwrap();
+    assert_eq!(printed.matches("aws_sqs_queue.q").count(), 160, "{printed}");
+    assert_eq!(project.run(&["plan", "source", "--fail-on-destroy"]).status.code(), Some(2));
 }
 
 #[test]

@@ -177,10 +177,15 @@ fn a_plan_made_in_the_same_line_counts_as_an_apply_with_its_arguments() {
         ("deny", "TF_CLI_ARGS_plan=-destroy terraform plan -out=saved &&"),
         ("deny", "terraform plan -out=saved && terraform plan $MORE -out=saved &&"),
         ("deny", "terraform plan -out=other &&"),
-        ("deny", "terraform plan -out=saved;"),
+        ("warn", "terraform plan -out=saved | tail &&"),
     ] {
         assert_eq!(decision(&lab, "app", &format!("{plan} terraform apply ./saved")), wanted, "{plan}");
     }
+    lab.write("app/saved", "an older plan");
+    assert_eq!(decision(&lab, "app", "terraform plan -out=saved; terraform apply saved"), "deny");
+    assert_eq!(decision(&lab, "app", "terraform plan -out=saved && terraform apply saved"), "warn");
+    let many = "for d in {1..30}; do (cd $d; terraform plan -out=p && terraform show p); done";
+    assert_eq!(decision(&lab, "envs/prod", many), "nothing");
 }
 
 #[test]

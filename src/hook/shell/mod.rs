@@ -71,8 +71,8 @@ struct Shell {
     escaped: Vec<World>,
     /// Worlds that left by `exit`, for the enclosing subshell to take up.
     exited: Vec<World>,
-    /// For each plan that the line saves, the `apply` that would do the same.
-    plans: Vec<Invocation>,
+    /// For each plan that the line saves, its file and the `apply` that would do the same.
+    plans: Vec<(PathBuf, Invocation)>,
     names_terraform: bool,
     /// A whole command that is known only when the line runs.
     runs_unknown: bool,

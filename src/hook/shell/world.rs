@@ -23,6 +23,8 @@ pub(super) struct Variable {
 /// What earlier commands left on disk.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Disk {
+    /// Which of the line's plans was saved last. Keeping them all would double the worlds at each `plan` in a loop.
+    pub last_plan: Option<usize>,
     pub files: BTreeMap<PathBuf, String>,
     /// The `-backend-config` values of the last `init` in each folder.
     pub backends: BTreeMap<PathBuf, Vec<String>>,

@@ -37,8 +37,6 @@ const REMOTE: &str = "ssh docker podman nerdctl docker-compose kubectl chroot";
 /// Programs whose arguments are data, even after `--`.
 const READERS: &str = "git gh grep egrep fgrep rg ag ack ls rm mv cp ln touch mkdir man tldr sed awk jq wc head tail diff echo printf cat \
     tee less tree du tar zip which whereis pgrep logger say cowsay notify-send pytest";
-/// Stands for the content of a plan that the line saves, before its number.
-const SAVED_PLAN: &str = "# saved plan ";
 
 impl Shell {
     pub(super) fn program(&mut self, world: World, words: &[String]) -> Vec<World> {
@@ -101,7 +99,7 @@ impl Shell {
         (invocation, command)
     }
 
-    fn terraform(&mut self, world: World, words: &[String], plans: Plans) -> Vec<World> {
+    fn terraform(&mut self, mut world: World, words: &[String], plans: Plans) -> Vec<World> {
         self.names_terraform = true;
         let (mut invocation, command) = self.invocation(&world, words);
         let folder = world.path(&command.directory.to_string_lossy());
@@ -110,10 +108,10 @@ impl Shell {
         invocation.workspace = world.disk.files.get(&selection).cloned();
         invocation.backend_settings = world.disk.backends.get(&folder).cloned().unwrap_or_default();
         let beside = |file: &str| world.path(&folder.join(file).to_string_lossy());
-        let saved = command.saved_plan().and_then(|file| world.disk.files.get(&beside(file)));
-        let planned = saved.and_then(|text| self.plans.get(text.strip_prefix(SAVED_PLAN)?.parse::<usize>().ok()?));
+        let last_plan = world.disk.last_plan.map(|at| &self.plans[at]);
+        let planned = last_plan.filter(|(file, _)| command.saved_plan().is_some_and(|name| beside(name) == *file));
         let own = (invocation.clone(), if planned.is_some() { Plans::Deferred } else { plans });
-        for found in planned.map(|apply| (apply.clone(), Plans::Deferred)).into_iter().chain([own]) {
+        for found in planned.map(|(_, apply)| (apply.clone(), Plans::Deferred)).into_iter().chain([own]) {
             if !self.reading.commands.contains(&found) {
                 self.reading.commands.push(found);
             }
@@ -127,8 +125,13 @@ impl Shell {
                 drop(changed.disk.files.insert(selection, name.clone()))
             }
             ("plan", _) if let Some(file) = plan_file => {
-                changed.disk.files.insert(file, format!("{SAVED_PLAN}{}", self.plans.len()));
-                self.plans.push(as_apply(invocation));
+                let plan = (file, as_apply(invocation));
+                // If `plan` fails, an older file of that name stays.
+                let has_older = plan.0.exists() || self.plans.iter().any(|other| other.0 == plan.0 && *other != plan);
+                let known = self.plans.iter().position(|other| *other == plan);
+                changed.disk.last_plan = Some(known.unwrap_or(self.plans.len()));
+                world.disk.last_plan = changed.disk.last_plan.filter(|_| !has_older);
+                self.plans.extend(known.is_none().then_some(plan));
             }
             ("init", _) if !settings.is_empty() => drop(changed.disk.backends.insert(folder, settings)),
             _ => return world.after_anything(),

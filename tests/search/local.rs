@@ -179,6 +179,16 @@ fn vectors_are_cached_in_private_and_rebuilt_after_damage() {
 }
 
 #[test]
+fn a_limit_says_what_it_cut() {
+    let team = Team::with(&[("book.md", "# H\nx\n".repeat(50_001).as_bytes())]);
+    (0..5000).for_each(|number| team.write(&format!("note-{number}.txt"), b"x"));
+    let local = team.json(&["info"])["local"].take();
+    assert_eq!((&local["documents"], &local["truncated"]), (&json!(4999), &json!(true)));
+    assert!(local["notes"].to_string().contains("first 5000 files"), "{local}");
+    assert!(local["skipped"][0]["reason"].as_str().unwrap().contains("50000 chunks"), "{local}");
+}
+
+#[test]
 fn a_wrong_folder_is_an_error() {
     assert!(error_of(hardpan().args(["mcp", "--docs", "no-such-folder"])).contains("no-such-folder"));
     assert!(error_of(hardpan().args(["search", "x", "--source", "local"])).contains("--docs"));

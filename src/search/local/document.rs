@@ -12,7 +12,7 @@ use hardpan_index::page;
 use hardpan_index::records::PageFields;
 use hardpan_index::terms::terms;
 
-use super::listing::{FILE_BYTES, File, Kind};
+use super::listing::{FILE_BYTES, File, Kind, MOST_CHUNKS, TOO_LARGE};
 use super::{ID_PREFIX, pdf};
 
 /// Tokens are estimated, so that words can be searched before the tokenizer has loaded.
@@ -45,7 +45,7 @@ struct FrontMatter {
 impl Document {
     /// The error is the reason to skip the file.
     pub fn read(file: &File) -> Result<Self> {
-        ensure!(file.bytes <= FILE_BYTES, "it is larger than the limit of {} MB", FILE_BYTES / 1_000_000);
+        ensure!(file.bytes <= FILE_BYTES, "{TOO_LARGE} of {} MB", FILE_BYTES / 1_000_000);
         let (mut text, mut chunks, mut title, mut gap) = (String::new(), Vec::new(), None, None);
         if file.kind == Kind::Pdf {
             let pages = pdf::pages(file.open()?)?;
@@ -78,6 +78,7 @@ impl Document {
             }
             ensure!(!chunks.is_empty(), "it is empty");
         }
+        ensure!(chunks.len() <= MOST_CHUNKS, "{TOO_LARGE} of {MOST_CHUNKS} chunks");
 
         let stem = file.name.rsplit_once('.').map_or(&*file.name, |(stem, _)| stem);
         let mut title = title.unwrap_or_else(|| stem.rsplit('/').next().unwrap_or(stem).to_owned());

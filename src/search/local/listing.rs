@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 pub const MOST_FILES: usize = 5000;
+pub const MOST_CHUNKS: usize = 50_000;
 pub const FILE_BYTES: u64 = 50_000_000;
 
 pub struct Root {
@@ -115,6 +116,7 @@ fn kind(path: &Path, metadata: &Metadata) -> Result<Kind, &'static str> {
     }
 }
 
+pub const TOO_LARGE: &str = "it is larger than the limit";
 pub const OTHER_KIND: &str = "it is not Markdown, text or PDF";
 
 impl File {

@@ -11,11 +11,10 @@ use hardpan_index::embed::Embedder;
 
 use super::document::Document;
 use super::library::Library;
-use super::listing::{self, FILE_BYTES, File, Listing, MOST_FILES, Root, Skip};
+use super::listing::{self, File, Listing, MOST_CHUNKS, MOST_FILES, Root, Skip, TOO_LARGE};
 use super::{state, update, wait_while};
 use crate::search::engine::{self, TOKENIZER};
 
-const MOST_CHUNKS: usize = 50_000;
 /// The least time between two listings, and between two libraries while files are read.
 const INTERVAL: Duration = Duration::from_secs(1);
 /// A slow listing is followed by a pause this many times as long.
@@ -65,9 +64,6 @@ fn read(listing: &Listing, known: &mut Known, is_first: bool) -> Result<Option<L
     let mut before = std::mem::take(known);
     let (mut documents, mut skipped, mut limits) = (Vec::new(), listing.skipped.clone(), Vec::new());
     limits.extend(listing.cut.then(|| format!("only the first {MOST_FILES} files are read")));
-    let oversized = listing.files.iter().filter(|file| file.bytes > FILE_BYTES).count();
-    limits
-        .extend((oversized > 0).then(|| format!("files over {} MB are skipped: {oversized}", FILE_BYTES / 1_000_000)));
     let (mut chunks, mut next_showing, mut in_pdfs) = (0, Instant::now() + INTERVAL, false);
 
     for (position, file) in listing.files.iter().enumerate() {
@@ -101,6 +97,8 @@ fn read(listing: &Listing, known: &mut Known, is_first: bool) -> Result<Option<L
         }
         known.insert(file.path.clone(), (file.clone(), read));
     }
+    let oversized = skipped.iter().filter(|skip| skip.reason.starts_with(TOO_LARGE)).count();
+    limits.extend((oversized > 0).then(|| format!("files skipped for their size: {oversized}")));
     Library::new(documents, skipped, limits, false).map(Some)
 }
 

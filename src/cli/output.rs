@@ -13,21 +13,32 @@ pub enum Format {
 
 /// Prints `reply` as JSON, or as what `text` renders.
 pub fn show<T: Serialize>(format: Format, reply: &T, text: impl FnOnce(&T) -> String) -> anyhow::Result<()> {
-    let rendered = match format {
-        Format::Text => text(reply),
-        Format::Json => serde_json::to_string_pretty(reply)? + "\n",
-    };
-    Ok(print(&rendered)?)
+    match format {
+        Format::Text => Ok(print(&text(reply))?),
+        Format::Json => Ok(print_json(reply)?),
+    }
 }
 
-/// Prints text, dropping its colours for pipes and `NO_COLOR`. A closed pipe is no error, so the exit status stays true.
+/// Streams the JSON, since a large report's text is several times the size of the report.
+pub fn print_json(reply: &impl Serialize) -> io::Result<()> {
+    let mut out = io::BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    let written = serde_json::to_writer_pretty(&mut out, reply).map_err(io::Error::from);
+    finished(written.and_then(|()| writeln!(out)).and_then(|()| out.flush()))
+}
+
+/// Prints text, dropping its colours for pipes and `NO_COLOR`.
 pub fn print(text: &str) -> io::Result<()> {
     let written = if text.contains('\x1b') {
         anstream::stdout().lock().write_all(text.as_bytes())
     } else {
         io::stdout().lock().write_all(text.as_bytes())
     };
-    match written.and_then(|()| io::stdout().flush()) {
+    finished(written.and_then(|()| io::stdout().flush()))
+}
+
+/// A closed pipe is no error, so the exit status stays true.
+fn finished(written: io::Result<()>) -> io::Result<()> {
+    match written {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         other => other,
     }

@@ -82,12 +82,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let least_shown = if args.all { Severity::Info } else { Severity::Medium };
     let shown_from = gate.0.map_or(least_shown, |least| least.min(least_shown));
     for Destination { format, file } in destinations {
-        let rendered =
-            format.render(&report, Options { shown_from, fails_from: gate.0, base: &scanner.workspace.base })?;
+        let render =
+            || format.render(&report, Options { shown_from, fails_from: gate.0, base: &scanner.workspace.base });
         match file {
-            Some(file) if format == Format::Text => save(&file, &anstream::adapter::strip_str(&rendered).to_string())?,
-            Some(file) => save(&file, &rendered)?,
-            None => output::print(&rendered)?,
+            Some(file) if format == Format::Text => save(&file, &anstream::adapter::strip_str(&render()?).to_string())?,
+            Some(file) => save(&file, &render()?)?,
+            None if format == Format::Json => output::print_json(&report)?,
+            None => output::print(&render()?)?,
         }
     }
     let status = match &args.write_baseline {

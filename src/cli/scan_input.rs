@@ -1,9 +1,11 @@
 //! The arguments that say what to read, shared by `scan`, `fix` and `plan`.
 
+use std::ffi::OsStr;
 use std::io::Read;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use clap::error::ErrorKind;
 use clap::{ArgMatches, FromArgMatches};
 use hardpan_iac::{limits, text};
 
@@ -20,7 +22,7 @@ pub struct InputArgs {
     #[arg(long, value_name = "FILE")]
     parameters: Vec<PathBuf>,
     /// One CloudFormation parameter
-    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    #[arg(long, value_name = "NAME=VALUE", value_parser = Assignment)]
     parameter: Vec<Variable>,
     /// Add the rules in this folder
     #[arg(long = "rules", value_name = "DIR", env = "HARDPAN_RULES")]
@@ -82,9 +84,18 @@ fn terraform_variable(name: &str, value: &str) -> Option<(String, String)> {
     Some((name.to_owned(), value.to_owned()))
 }
 
-fn assignment(text: &str) -> Result<Variable, &'static str> {
-    let (name, text) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
-    Ok(Variable::Value { name: name.trim().to_owned(), text: text.to_owned() })
+/// Clap's own errors would quote the argument, which may be a secret.
+#[derive(Clone)]
+struct Assignment;
+
+impl clap::builder::TypedValueParser for Assignment {
+    type Value = Variable;
+
+    fn parse_ref(&self, _: &clap::Command, _: Option<&clap::Arg>, given: &OsStr) -> Result<Variable, clap::Error> {
+        let malformed = || clap::Error::raw(ErrorKind::InvalidValue, "--var and --parameter take NAME=VALUE\n");
+        let (name, text) = given.to_str().and_then(|given| given.split_once('=')).ok_or_else(malformed)?;
+        Ok(Variable::Value { name: name.trim().to_owned(), text: text.to_owned() })
+    }
 }
 
 /// `--var` and `--var-file` in the order given, which is how Terraform ranks them.
@@ -95,7 +106,7 @@ impl clap::Args for Variables {
         let repeated = |name: &'static str| clap::Arg::new(name).long(name).action(clap::ArgAction::Append);
         let file = |path: &str| Ok::<_, &str>(Variable::File(path.into()));
         command
-            .arg(repeated("var").value_name("NAME=VALUE").value_parser(assignment).help("One Terraform variable"))
+            .arg(repeated("var").value_name("NAME=VALUE").value_parser(Assignment).help("One Terraform variable"))
             .arg(repeated("var-file").value_name("FILE").value_parser(file).help("A file of Terraform variables"))
     }
 

@@ -30,7 +30,9 @@ impl Upstream {
         let uri: Uri = url.parse().context(advice)?;
         ensure!(matches!(uri.scheme_str(), Some("http" | "https")) && !url.contains('@'), advice);
         let base = url.trim_end_matches('/').trim_end_matches("/mcp").trim_end_matches("/health").to_owned();
-        let agent = crate::http::client(&uri).timeout_connect(Some(CONNECT_TIME)).timeout_global(Some(CALL_TIME));
+        let agent = crate::http::client(uri.host().unwrap_or_default())
+            .timeout_connect(Some(CONNECT_TIME))
+            .timeout_global(Some(CALL_TIME));
         Ok(Self { base, token, agent: agent.build().new_agent(), is_down: AtomicBool::new(false) })
     }
 

@@ -29,6 +29,12 @@ const MODULE: &str = "variable \"word\" {}\nresource \"aws_db_instance\" \"c\" {
 const TEMPLATE: &str = r#"{"Parameters": {"Word": {"Type": "String", "NoEcho": true, "Default": "quokka9-no-echo"}}, "Resources": {"Db": {"Type": "AWS::RDS::DBInstance", "Properties": {"PubliclyAccessible": true, "DBName": "quokka9-no-echo", "MasterUserPassword": "quokka10-minified"}}}}"#;
 
 #[test]
+fn a_malformed_variable_is_not_echoed() {
+    let error = crate::common::error_of(&mut Project::new(&[]).command(&["scan", "--var", "password:quokka"]));
+    assert!(error.contains("NAME=VALUE") && !error.contains("quokka"), "{error}");
+}
+
+#[test]
 fn no_format_holds_a_secret() {
     let broken = "resource \"aws_db_instance\" \"x\" {\n  password = \"quokka11-broken\n}\n";
     let project =

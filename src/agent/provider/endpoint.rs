@@ -1,7 +1,5 @@
 //! Where requests go, and with which key.
 
-use std::net::IpAddr;
-
 use anyhow::{Context, Result, ensure};
 use ureq::http::Uri;
 
@@ -11,7 +9,7 @@ use super::keys::variable;
 pub struct Endpoint {
     pub url: String,
     pub key: Option<String>,
-    host: String,
+    pub host: String,
 }
 
 impl Endpoint {
@@ -38,7 +36,7 @@ impl Endpoint {
             Some(key) => {
                 ensure!(key.chars().all(|c| c.is_ascii_graphic()), "{key_variable} holds a character that no key has");
                 ensure!(
-                    scheme == "https" || endpoint.is_loopback(),
+                    scheme == "https" || crate::http::is_loopback(&endpoint.host),
                     "{key_variable} would cross the network unencrypted; use https, or unset it"
                 );
             }
@@ -48,11 +46,6 @@ impl Endpoint {
             ),
         }
         Ok(endpoint)
-    }
-
-    pub fn is_loopback(&self) -> bool {
-        let address = self.host.trim_matches(['[', ']']).parse::<IpAddr>().map(|address| address.to_canonical());
-        self.is_under("localhost") || address.is_ok_and(|address| address.is_loopback() || address.is_unspecified())
     }
 
     pub fn is_under(&self, domain: &str) -> bool {

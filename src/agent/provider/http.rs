@@ -1,11 +1,9 @@
 //! Posts a request, and tries again where the providers' own clients would.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value as Json;
 use ureq::http::HeaderMap;
-use ureq::tls::{RootCerts, TlsConfig};
 
 use super::endpoint::Endpoint;
 use super::keys;
@@ -33,16 +31,8 @@ pub struct Failure {
 }
 
 impl Transport {
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but it is the one provider that is built")]
     pub fn new(endpoint: Endpoint, headers: Vec<(&'static str, String)>, timeout: Duration) -> Self {
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
-        let config = ureq::Agent::config_builder()
-            .tls_config(tls.build())
-            .proxy(ureq::Proxy::try_from_env().filter(|_| !endpoint.is_loopback()))
-            // A redirect would take the key and the code to a server that the user did not name.
-            .max_redirects(0)
+        let config = crate::http::client(&endpoint.host)
             .http_status_as_error(false)
             .user_agent(concat!("hardpan/", env!("CARGO_PKG_VERSION")))
             .timeout_connect(Some(CONNECT_TIMEOUT))

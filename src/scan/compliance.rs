@@ -1,6 +1,6 @@
 //! A scan's results by the controls of one framework.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, bail};
 use hardpan_index::page;
@@ -32,7 +32,7 @@ pub struct Compliance {
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Control {
     pub control: String,
-    /// The title of its guidance page, or else of its first rule.
+    /// The title of its guidance page, or else of a rule, a failing one if there is any.
     pub title: String,
     pub status: Status,
     pub rules: Vec<String>,
@@ -82,12 +82,16 @@ impl Compliance {
                 }
             }
         }
+        let guided: BTreeSet<_> = controls.keys().cloned().collect();
         let failures = checked.findings.iter().map(|f| &f.about.rule).chain(checked.suppressed.iter().map(|s| &s.rule));
         let (failed, doubted) = (tally(failures), tally(checked.undetermined.iter().filter_map(|u| u.rule.as_ref())));
         for loaded in rules.all()? {
             let (id, front) = (&loaded.rule.id, &loaded.rule.front);
             for number in numbers(front) {
                 let control = controls.entry(number).or_insert_with_key(|number| blank(number, &front.title));
+                if control.failed == 0 && failed.contains_key(id) && !guided.contains(&control.control) {
+                    front.title.clone_into(&mut control.title);
+                }
                 control.rules.push(id.clone());
                 control.failed += failed.get(id).unwrap_or(&0);
                 control.undetermined += doubted.get(id).unwrap_or(&0);

@@ -184,8 +184,33 @@ fn a_plan_made_in_the_same_line_counts_as_an_apply_with_its_arguments() {
     lab.write("app/saved", "an older plan");
     assert_eq!(decision(&lab, "app", "terraform plan -out=saved; terraform apply saved"), "deny");
     assert_eq!(decision(&lab, "app", "terraform plan -out=saved && terraform apply saved"), "warn");
-    let many = "for d in {1..30}; do (cd $d; terraform plan -out=p && terraform show p); done";
+    let many = "for d in a b c d e f g h i j k l; do (cd $d; terraform plan -out=p && terraform show p); done";
     assert_eq!(decision(&lab, "envs/prod", many), "nothing");
+}
+
+#[test]
+fn a_loop_over_many_folders_is_followed_to_its_end() {
+    let lab = Lab::new();
+    (1..=20).for_each(|number| lab.write(&format!("envs/dev/{number}/main.tf"), ""));
+    for (wanted, step, last) in [
+        ("nothing", "terraform init -backend-config=b.hcl && terraform plan", ":"),
+        ("nothing", "terraform workspace select prod; terraform plan", ":"),
+        ("nothing", "terraform workspace select qa && terraform destroy", ":"),
+        ("ask", "terraform workspace select prod", "terraform -chdir=1 apply"),
+        ("deny", "terraform init -backend-config=key=prod/a", "terraform -chdir=1 destroy"),
+    ] {
+        let line = format!("for d in */; do (cd $d && {step}); done; {last}");
+        assert_eq!(decision(&lab, "envs/dev", &line), wanted, "{line}");
+    }
+    for (wanted, step, last) in [
+        ("nothing", "terraform -chdir=$d validate || failed+=($d)", "echo ${failed[@]}"),
+        ("nothing", "cd $d && terraform init && terraform validate && cd ..", ":"),
+        ("deny", "cd $d && terraform validate && cd ..", "terraform destroy"),
+        ("ask", "terraform validate || export TF_WORKSPACE=$TF_WORKSPACE-prod-$d", "terraform apply"),
+    ] {
+        let line = format!("for d in */; do {step}; done; {last}");
+        assert_eq!(decision(&lab, "envs/dev", &line), wanted, "{line}");
+    }
 }
 
 #[test]

@@ -18,6 +18,9 @@ struct Streams {
     output: Option<(PathBuf, bool)>,
 }
 
+/// Each round of a loop over folders can double the worlds, by a step that may fail.
+const MOST_WORLDS_A_ROUND: usize = 8;
+
 impl Shell {
     pub(super) fn script(&mut self, world: World, text: &str) -> Vec<World> {
         self.names_terraform |= mentions_terraform(text);
@@ -153,6 +156,14 @@ impl Shell {
         for round in rounds {
             worlds = self.each(worlds, |shell, world| body(shell, world, &round));
             worlds.extend(self.escaped[outer..].iter().cloned());
+            if worlds.len() > MOST_WORLDS_A_ROUND {
+                World::blur_places(&mut worlds);
+                worlds = self.each(worlds, |_, world| vec![world]);
+            }
+            if worlds.len() > MOST_WORLDS_A_ROUND {
+                World::blur_variables(&mut worlds, &self.inherited);
+                worlds = self.each(worlds, |_, world| vec![world]);
+            }
         }
         worlds.into_iter().map(|world| world.with(Status::Either)).collect()
     }

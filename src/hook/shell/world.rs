@@ -1,6 +1,6 @@
 //! One state that the shell may be in.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::guard::{UNKNOWN, Variables};
@@ -86,6 +86,54 @@ impl World {
             return;
         }
         worlds.push(Self { status, output, ..self });
+    }
+
+    /// Makes the worlds agree on workspaces and backends. Where they differed, the value is unknown and holds every
+    /// name that it may be, so that a sign of production is kept.
+    pub fn blur_places(worlds: &mut [Self]) {
+        let disks = || worlds.iter().map(|world| &world.disk);
+        let mut blurred = Disk::default();
+        let selections: BTreeSet<_> = disks().flat_map(|disk| disk.files.keys()).collect();
+        for file in selections.into_iter().filter(|file| file.ends_with("environment")) {
+            let stored = || file.is_file().then(|| hardpan_iac::text::read(file).ok()).flatten().unwrap_or_default();
+            let names: BTreeSet<_> = disks().map(|disk| disk.files.get(file).cloned().unwrap_or_else(stored)).collect();
+            let is_settled = names.len() == 1;
+            let names: BTreeSet<_> = names.iter().flat_map(|name| name.split_whitespace().map(str::to_owned)).collect();
+            let names: Vec<_> = names.into_iter().chain((!is_settled).then(unknown)).collect();
+            blurred.files.insert(file.clone(), names.join(" "));
+        }
+        for folder in disks().flat_map(|disk| disk.backends.keys()).collect::<BTreeSet<_>>() {
+            let all: BTreeSet<_> = disks().map(|disk| disk.backends.get(folder)).collect();
+            let doubt = (all.len() > 1).then(|| format!("key={UNKNOWN}"));
+            let settings: BTreeSet<_> = all.into_iter().flatten().flatten().cloned().chain(doubt).collect();
+            blurred.backends.insert(folder.clone(), settings.into_iter().collect());
+        }
+        for Self { disk, .. } in worlds {
+            disk.files.extend(blurred.files.clone());
+            (disk.backends, disk.last_plan) = (blurred.backends.clone(), None);
+        }
+    }
+
+    /// The same for variables, such as a list of the folders that failed, and for the working directory.
+    pub fn blur_variables(worlds: &mut [Self], inherited: &Variables) {
+        let names: BTreeSet<_> = worlds.iter().flat_map(|world| world.variables.keys().cloned()).collect();
+        for name in names {
+            let values: BTreeSet<_> = worlds.iter().map(|world| world.get(&name, inherited)).collect();
+            if values.len() > 1 {
+                let words = values.iter().flatten().flatten().flat_map(|value| value.split([' ', UNKNOWN]));
+                let value =
+                    words.collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>().join(&unknown()) + &unknown();
+                worlds.iter_mut().for_each(|world| world.set(&name, vec![value.clone()], false, inherited));
+            }
+        }
+        if worlds.array_windows().any(|[a, b]| a.directory != b.directory) {
+            let folders: BTreeSet<_> = worlds.iter().flat_map(|world| world.directory.iter()).collect();
+            let folders = folders.into_iter().filter(|name| Path::new(name).file_name().is_some());
+            let directory = PathBuf::from(unknown()).join(folders.collect::<PathBuf>());
+            for world in worlds {
+                (world.directory, world.previous_directory) = (directory.clone(), None);
+            }
+        }
     }
 
     /// The worlds in which the last command succeeded, and those in which it failed.

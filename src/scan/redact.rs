@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use hardpan_iac::value::json;
-use hardpan_iac::{Configuration, Data, Place, Shape, Sources, Value, secrets};
+use hardpan_iac::{Configuration, Data, Place, Resource, Shape, Sources, Value, secrets};
 use regex::bytes::{Regex, RegexBuilder};
 use rustc_hash::FxHashSet;
 
@@ -30,7 +30,11 @@ impl Redactor {
     pub fn new(configuration: &Configuration, sources: &Sources) -> Self {
         let mut found = Vec::new();
         configuration.secrets.iter().for_each(|secret| leaves(secret, &mut found));
-        for resource in &configuration.resources {
+        // An output of whole resources must be marked sensitive if any attribute is, and that makes no secret of the rest.
+        let repeats_resources = |resource: &&Resource| {
+            resource.kind == "output" && resource.attributes.get("value").is_some_and(|value| holds_resource(&value))
+        };
+        for resource in configuration.resources.iter().filter(|resource| !repeats_resources(resource)) {
             gather(&resource.kind, &resource.attributes, &mut found);
         }
         let places =
@@ -152,6 +156,11 @@ impl Redactor {
         let is_part = |piece: &str| piece.as_bytes().array_windows().all(|run| self.runs.contains(run));
         pieces.filter(|piece| piece.len() >= SHORTEST).any(is_part)
     }
+}
+
+fn holds_resource(value: &Value) -> bool {
+    value.as_object().is_some_and(|object| object.owner.is_some())
+        || value.items().chain(value.entries().map(|(_, inner)| inner)).any(|inner| holds_resource(&inner))
 }
 
 fn gather(kind: &str, value: &Value, found: &mut Vec<Value>) {

@@ -29,6 +29,16 @@ const MODULE: &str = "variable \"word\" {}\nresource \"aws_db_instance\" \"c\" {
 const TEMPLATE: &str = r#"{"Parameters": {"Word": {"Type": "String", "NoEcho": true, "Default": "quokka9-no-echo"}}, "Resources": {"Db": {"Type": "AWS::RDS::DBInstance", "Properties": {"PubliclyAccessible": true, "DBName": "quokka9-no-echo", "MasterUserPassword": "quokka10-minified"}}}}"#;
 
 #[test]
+fn a_sensitive_output_of_a_whole_resource_masks_none_of_its_settings() {
+    let code = "resource \"aws_ebs_volume\" \"a\" {\n for_each = toset([\"logs\"])\n tags = { Name = each.key }\n}\n\
+        output \"all\" {\n value = aws_ebs_volume.a\n sensitive = true\n}\n";
+    assert_eq!(
+        Project::new(&[("main.tf", code)]).scan(&[]).found("CKV_AWS_3"),
+        ["main.tf:1 aws_ebs_volume.a[\"logs\"]"]
+    );
+}
+
+#[test]
 fn a_malformed_variable_is_not_echoed() {
     let error = crate::common::error_of(&mut Project::new(&[]).command(&["scan", "--var", "password:quokka"]));
     assert!(error.contains("NAME=VALUE") && !error.contains("quokka"), "{error}");

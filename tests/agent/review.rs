@@ -70,6 +70,24 @@ fn findings_are_marked_in_every_format_and_gate_only_on_request() {
 }
 
 #[test]
+fn a_quotation_may_run_across_a_line_break() {
+    fn unwrapping(body: &Value) -> Step {
+        let prompt = body["messages"].as_array().unwrap().last().unwrap()["content"].as_str().unwrap();
+        let passages = prompt.split("<passage id=\"").skip(1);
+        let mut passages = passages.filter_map(|one| one.split_once("\n</passage>")?.0.split_once("\">\n"));
+        let (id, text) = passages.find(|(_, text)| text.contains('\n')).unwrap();
+        let finding = json!({"severity": "low", "issue": text, "why_it_matters": "Why", "fix": "How",
+            "confidence": "high", "citations": [{"id": id, "excerpt": text.replace('\n', " ")}]});
+        Step::Say(json!({"findings": [finding]}).to_string())
+    }
+    let (place, server) = (Place::new(&[("main.tf", SAFE)]), Server::start("ollama", unwrapping));
+    let ran = place.ran(place.command(&["scan", "--review", "--format", "json"], &server).output().unwrap(), server);
+    let review = &ran.outcome["review"];
+    assert_eq!(review["dropped"], 0);
+    assert!(review["findings"][0]["citations"][0]["excerpt"].as_str().unwrap().contains('\n'));
+}
+
+#[test]
 fn a_review_with_no_answer_is_an_error() {
     let place = Place::new(&[("main.tf", "resource \"aws_vpc\" \"broken\" {}\n")]);
     run(&place, "ollama", &["scan", "--review"]).expect(2, "not the JSON that was asked for");

@@ -90,8 +90,14 @@ impl<'a> Question<'a> {
     fn checked(&self, claim: Claim) -> Option<Opinion> {
         let citation = |Quote { id, excerpt }: &Quote| {
             let (found, excerpt) = (self.passages.iter().find(|found| found.id == *id)?, excerpt.trim());
-            let is_verbatim = excerpt.len() >= SHORTEST_EXCERPT && found.excerpt.contains(excerpt);
-            is_verbatim.then(|| Citation { id: id.clone(), title: found.title.clone(), excerpt: excerpt.into() })
+            // Pages are wrapped in mid-sentence, and a model that quotes one writes a space there.
+            let start = found.excerpt.replace('\n', " ").find(&excerpt.replace('\n', " "))?;
+            let excerpt = found.excerpt[start..start + excerpt.len()].to_owned();
+            (excerpt.len() >= SHORTEST_EXCERPT).then(|| Citation {
+                id: id.clone(),
+                title: found.title.clone(),
+                excerpt,
+            })
         };
         let citations = claim.citations.iter().map(citation).collect::<Option<Vec<_>>>()?;
         Some(Opinion {

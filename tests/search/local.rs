@@ -196,3 +196,15 @@ fn a_wrong_folder_is_an_error() {
     let error = error_of(hardpan().args(["search", "x", "--reranker"]).arg(empty.path()));
     assert!(error.contains("tokenizer.json"), "{error}");
 }
+
+#[test]
+fn front_matter_need_not_be_yaml_and_a_horizontal_rule_is_none() {
+    let team = Team::with(&[
+        ("loose.md", b"---\ntitle: Runbook: ledger failover\n---\n\nPromote the zorblat replica.\n"),
+        ("ruled.md", b"---\n\nStep one: drain the krangle queue\n\n---\n\nThen restart.\n"),
+    ]);
+    let first = |word| team.json(&["search", "--source", "local", "--method", "bm25", word])["results"][0].clone();
+    let loose = first("zorblat");
+    assert_eq!((&loose["title"], &loose["heading"]), (&json!("Runbook: ledger failover"), &json!("")));
+    assert!(first("krangle")["excerpt"].as_str().unwrap().contains("drain the krangle queue"));
+}

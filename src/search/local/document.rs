@@ -120,7 +120,15 @@ fn words(text: &str, chunk: &Chunk) -> String {
 
 /// The title in the front matter, which is taken off, or else the opening heading.
 fn take_title(text: &mut String) -> Option<String> {
-    let front = page::split(text).and_then(|(yaml, body)| Some((serde_saphyr::from_str(yaml).ok()?, body.len())));
+    // People write `title: Runbook: failover`, which is not YAML.
+    let loosely = |yaml: &str| {
+        let title = yaml.lines().find_map(|line| line.strip_prefix("title:"))?;
+        Some(FrontMatter { title: Some(title.trim().to_owned()) })
+    };
+    // Before a blank line, `---` is a horizontal rule and what follows is prose.
+    let front = page::split(text)
+        .filter(|(yaml, _)| !yaml.starts_with('\n'))
+        .and_then(|(yaml, body)| Some((serde_saphyr::from_str(yaml).ok().or_else(|| loosely(yaml))?, body.len())));
     let mut title = None;
     if let Some((FrontMatter { title: given }, body_bytes)) = front {
         text.drain(..text.len() - body_bytes);

@@ -78,5 +78,12 @@ fn sarif_fits_its_schema() {
     project.text(&["-f", "sarif=report.sarif"]);
     let schema = std::env::var("HARDPAN_SARIF_SCHEMA").unwrap();
     let mut check = std::process::Command::new("check-jsonschema");
-    assert!(check.args(["--schemafile", &schema]).arg(project.path().join("report.sarif")).status().unwrap().success());
+    assert!(
+        check
+            .args(["--regex-variant", "python", "--schemafile", &schema])
+            .arg(project.path().join("report.sarif"))
+            .status()
+            .unwrap()
+            .success()
+    );
 }

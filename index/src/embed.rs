@@ -126,8 +126,11 @@ pub fn mean_direction<'a>(dimensions: usize, vectors: impl Iterator<Item = &'a [
 pub fn similarity(left: &[f32], right: &[f32]) -> f32 {
     // Separate sums let the compiler use vector instructions.
     let mut sums = [0.0; 16];
-    for (left, right) in left.chunks(sums.len()).zip(right.chunks(sums.len())) {
+    let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<16>(), right.as_chunks::<16>());
+    let mut add = |left: &[f32], right: &[f32]| {
         sums.iter_mut().zip(left.iter().zip(right)).for_each(|(sum, (left, right))| *sum += left * right);
-    }
+    };
+    left.iter().zip(right).for_each(|(left, right)| add(left, right));
+    add(left_rest, right_rest);
     sums.iter().sum()
 }

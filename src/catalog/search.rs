@@ -91,7 +91,7 @@ fn term_set(text: &str) -> Terms {
 }
 
 fn profile(module: &Module) -> Profile {
-    let front = module.page().and_then(|page| hardpan_index::page::parse(page.text()).ok());
+    let front = module.page().map(|page| page.front());
     let submodule = |folder: &str| Submodule {
         folder: folder.to_owned(),
         name: term_set(folder.trim_start_matches("modules/")),
@@ -99,7 +99,7 @@ fn profile(module: &Module) -> Profile {
     };
     Profile {
         name: term_set(&module.name),
-        keywords: front.iter().flat_map(|(front, _)| &front.keywords).map(|keyword| term_set(keyword)).collect(),
+        keywords: front.iter().flat_map(|front| &front.keywords).map(|keyword| term_set(keyword)).collect(),
         submodules: module.submodules(module.newest()).into_iter().map(submodule).collect(),
     }
 }

@@ -62,8 +62,9 @@ impl Scanner<'_> {
             Err(error) => (path.clone(), None, vec![error]),
         };
         let roots = loader.roots(&folders);
-        let outcomes: Vec<_> =
-            roots.into_par_iter().map(of_root).chain(documents.par_iter().map(of_document)).collect();
+        // Roots differ a hundredfold in cost, so each is a job of its own.
+        let roots = roots.into_par_iter().with_max_len(1).map(of_root);
+        let outcomes: Vec<_> = roots.chain(documents.par_iter().map(of_document)).collect();
 
         let (mut results, mut met) = (Vec::new(), folders);
         for (path, result, faults) in outcomes {

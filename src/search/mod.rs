@@ -108,19 +108,19 @@ pub fn run(request: &Request) -> Result<Reply> {
     let found = |hit: &rank::Placed| {
         let page = shelf.page(hit.page);
         let (heading, spans) = hit.passage.map(|passage| shelf.passage(passage)).unwrap_or_default();
-        Ok(Found {
+        Found {
             id: page.id().to_owned(),
-            aliases: page.front_matter()?.aliases,
+            aliases: page.front_matter().aliases,
             source: page.source(),
             title: page.title().to_owned(),
             heading: heading.to_owned(),
             excerpt: excerpt::best(page.body(), spans, &ranking.terms).to_owned(),
             score: (f64::from(hit.score) * 1e4).round() / 1e4,
             file: page.file().map(str::to_owned),
-        })
+        }
     };
     Ok(Reply {
-        results: ranking.hits.iter().skip(offset).take(top_k).map(found).collect::<Result<_>>()?,
+        results: ranking.hits.iter().skip(offset).take(top_k).map(found).collect(),
         confident: ranking.confident,
         next_offset: offset.checked_add(top_k).filter(|&next| next < ranking.hits.len()),
         note: shelf.local.as_ref().and_then(|library| library.progress()),

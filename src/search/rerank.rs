@@ -35,7 +35,7 @@ pub fn reorder(shelf: &Shelf, ranking: &mut Placing) -> Result<()> {
         let page = shelf.page(hit.page);
         let (heading, spans) = hit.passage.map(|passage| shelf.passage(passage)).unwrap_or_default();
         let prose: Vec<&str> = spans.iter().map(|span| &page.body()[span.clone()]).collect();
-        let FrontMatter { questions, keywords, .. } = page.front_matter()?;
+        let FrontMatter { questions, keywords, .. } = page.front_matter();
         let (questions, keywords, prose) = (questions.join(" "), keywords.join(", "), prose.join(" "));
         let text = format!("{}. {questions} {keywords}. {heading}\n{prose}", page.title());
         scored.push((encoder.score(&ranking.query, &text)?, *hit));

@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use anyhow::Result;
 use hardpan_index::page::FrontMatter;
 
 use super::engine::RECORDS;
@@ -95,10 +94,10 @@ impl<'a> Page<'a> {
         }
     }
 
-    pub fn front_matter(self) -> Result<FrontMatter> {
+    pub fn front_matter(self) -> FrontMatter {
         match self {
-            Self::BuiltIn(page) => Ok(hardpan_index::page::parse(page.text())?.0),
-            Self::Local(_) => Ok(FrontMatter::default()),
+            Self::BuiltIn(page) => page.front(),
+            Self::Local(_) => FrontMatter::default(),
         }
     }
 

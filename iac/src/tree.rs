@@ -85,11 +85,7 @@ impl Tree {
         let mut files: Vec<_> = self.overlaid_under(dir).filter(|path| !in_tool_folder(path)).cloned().collect();
         let mut errors = Vec::new();
         if self.resolve(dir).is_ok() {
-            let in_repository = dir.ancestors().any(|above| above.join(".git").exists());
-            let mut walker = ignore::WalkBuilder::new(dir);
-            walker.standard_filters(false).git_ignore(skip_ignored).git_exclude(skip_ignored);
-            walker.parents(skip_ignored && in_repository).require_git(in_repository);
-            for entry in walker.filter_entry(move |entry| !skipped(entry.file_name())).build() {
+            for entry in walker(dir, skip_ignored).filter_entry(move |entry| !skipped(entry.file_name())).build() {
                 match entry {
                     Ok(entry) if entry.depth() == 0 || entry.file_type().is_some_and(|kind| kind.is_dir()) => {}
                     Ok(entry) => files.push(entry.into_path()),
@@ -100,6 +96,12 @@ impl Tree {
         files.sort();
         files.dedup();
         (files, errors)
+    }
+
+    /// Whether .gitignore names a file that is on disk.
+    pub fn is_ignored(&self, path: &Path) -> bool {
+        let is_walked = |dir| walker(dir, true).max_depth(Some(1)).build().flatten().any(|entry| entry.path() == path);
+        self.resolve(path).is_ok() && !path.parent().is_some_and(is_walked)
     }
 
     fn overlaid_under<'a>(&'a self, dir: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
@@ -122,6 +124,14 @@ impl Tree {
             _ => Err(outside()),
         }
     }
+}
+
+fn walker(dir: &Path, skip_ignored: bool) -> ignore::WalkBuilder {
+    let in_repository = dir.ancestors().any(|above| above.join(".git").exists());
+    let mut walker = ignore::WalkBuilder::new(dir);
+    walker.standard_filters(false).git_ignore(skip_ignored).git_exclude(skip_ignored);
+    walker.parents(skip_ignored && in_repository).require_git(in_repository);
+    walker
 }
 
 /// Removes `.` and `..` without looking at the disk.

@@ -150,7 +150,7 @@ impl Scanner<'_> {
         let read = |path: &Path, text: std::io::Result<String>| {
             let text = text.with_context(|| format!("cannot read the variable file {}", path.display()))?;
             let file: Arc<File> = loader.sources.add(self.workspace.absolute(path), text)?;
-            terraform::read_variables_file(&file)
+            terraform::read_variables_file(&file, loader.tree)
                 .map_err(|error| anyhow!("{}:{}: {}", path.display(), error.line.unwrap_or(1), error.message))
         };
         let mut inputs = Vec::new();

@@ -39,6 +39,17 @@ fn a_sensitive_output_of_a_whole_resource_masks_none_of_its_settings() {
 }
 
 #[test]
+fn a_secret_in_a_variable_file_is_hard_coded_unless_git_ignores_the_file() {
+    let code = "variable \"word\" {}\nresource \"aws_db_instance\" \"a\" {\n password = var.word\n}\n";
+    let project = Project::new(&[("main.tf", code), ("terraform.tfvars", "word = \"quokka-9Zx-41\"")]);
+    let is_reported = || project.text(&[]).1.contains("[secrets-");
+    assert!(is_reported());
+    project.write(".gitignore", "*.tfvars\n");
+    assert!(!is_reported());
+    assert!(!String::from_utf8(project.run(&["plan", "--show-attributes"]).stdout).unwrap().contains("quokka"));
+}
+
+#[test]
 fn a_malformed_variable_is_not_echoed() {
     let error = crate::common::error_of(&mut Project::new(&[]).command(&["scan", "--var", "password:quokka"]));
     assert!(error.contains("NAME=VALUE") && !error.contains("quokka"), "{error}");

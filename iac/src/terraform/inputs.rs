@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use super::loader::is_json;
 use super::{Loader, Options, Variable};
 use crate::value::Type;
-use crate::{File, Pos, ReadError, Value, eval, hcl};
+use crate::value::json::{from_json, to_json};
+use crate::{File, Pos, ReadError, Tree, Value, eval, hcl};
 
 #[derive(Clone, Debug)]
 pub enum Input {
@@ -40,7 +41,8 @@ fn variables_name(path: &Path) -> String {
     name.trim_end_matches(".json").to_owned()
 }
 
-pub fn read_variables_file(file: &File) -> Result<Vec<(String, Input)>, ReadError> {
+/// A file that git ignores is no part of the code, so its values are supplied from outside, as `--var` values are.
+pub fn read_variables_file(file: &File, tree: &Tree) -> Result<Vec<(String, Input)>, ReadError> {
     let body = if is_json(&file.path) {
         hcl::json::parse_variables(&file.text, file.pos(0))
     } else {
@@ -54,8 +56,10 @@ pub fn read_variables_file(file: &File) -> Result<Vec<(String, Input)>, ReadErro
             "a variable file holds only `name = value` lines",
         ));
     }
+    let is_outside = tree.is_ignored(&file.path);
+    let placed = |value: Value| if is_outside { from_json(&to_json(&value, &|_| None)) } else { value };
     let input = |attribute: &hcl::Attribute| match eval::constant(&attribute.value) {
-        Ok(value) => Ok((attribute.name.to_string(), Input::Value(value))),
+        Ok(value) => Ok((attribute.name.to_string(), Input::Value(placed(value)))),
         Err(error) => Err(ReadError::at(file, file.offset(attribute.span.start), error)),
     };
     body.attributes.iter().map(input).collect()
@@ -68,7 +72,7 @@ pub(super) fn gather(loader: &Loader, dir: &Path, options: Options) -> (FxHashMa
     let mut inputs: FxHashMap<_, _> = options.environment.iter().cloned().collect();
     let mut errors = Vec::new();
     for path in fixed.chain(automatic) {
-        match loader.open(path).and_then(|file| read_variables_file(&file)) {
+        match loader.open(path).and_then(|file| read_variables_file(&file, loader.tree)) {
             Ok(values) => inputs.extend(values),
             Err(error) => errors.push(error),
         }

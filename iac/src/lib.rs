@@ -7,13 +7,14 @@ pub mod eval;
 pub mod functions;
 pub mod hcl;
 pub mod limits;
+pub mod memo;
 mod model;
 pub mod plan;
 pub mod secrets;
 mod source;
 pub mod terraform;
 pub mod text;
-mod tree;
+pub mod tree;
 pub mod value;
 
 pub use model::{Call, Configuration, Gap, Language, Provenance, ReadError, Resource};

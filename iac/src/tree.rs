@@ -127,11 +127,16 @@ impl Tree {
 }
 
 fn walker(dir: &Path, skip_ignored: bool) -> ignore::WalkBuilder {
-    let in_repository = dir.ancestors().any(|above| above.join(".git").exists());
+    let in_repository = repository_root(dir).is_some();
     let mut walker = ignore::WalkBuilder::new(dir);
     walker.standard_filters(false).git_ignore(skip_ignored).git_exclude(skip_ignored);
     walker.parents(skip_ignored && in_repository).require_git(in_repository);
     walker
+}
+
+/// The nearest of `path` and its ancestors that holds `.git`, which in a linked work tree or submodule is a file.
+pub fn repository_root(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|above| above.join(".git").exists())
 }
 
 /// Removes `.` and `..` without looking at the disk.

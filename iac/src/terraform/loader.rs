@@ -1,13 +1,14 @@
 //! Parses each folder once, and tells root modules from called ones.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::Module;
 use crate::hcl::{self, Body};
+use crate::memo::Memo;
 use crate::{File, ReadError, Sources, Tree, limits};
 
 const EXTENSIONS: [&str; 4] = [".tf", ".tofu", ".tf.json", ".tofu.json"];
@@ -27,7 +28,7 @@ fn split_name(path: &Path) -> Option<(String, &'static str)> {
 pub struct Loader<'a> {
     pub tree: &'a Tree,
     pub sources: &'a Sources,
-    modules: Mutex<BTreeMap<PathBuf, Arc<OnceLock<Arc<Module>>>>>,
+    modules: Memo<PathBuf, Arc<Module>>,
 }
 
 struct Parsed {
@@ -38,20 +39,20 @@ struct Parsed {
 
 impl<'a> Loader<'a> {
     pub fn new(tree: &'a Tree, sources: &'a Sources) -> Self {
-        Self { tree, sources, modules: Mutex::default() }
+        Self { tree, sources, modules: Memo::default() }
     }
 
     pub fn load(&self, dir: &Path) -> Arc<Module> {
         // No parallel work in here: a thread that waits on rayon may pick up a job that needs this same folder.
         let read = || self.assemble(dir, |paths| paths.iter().map(|path| self.parse(path)).collect());
-        Arc::clone(self.slot(dir).get_or_init(read))
+        self.modules.get(dir, read)
     }
 
     /// Loads folders on all cores, and gives those that no other module among them calls.
     pub fn roots(&self, dirs: &BTreeSet<PathBuf>) -> Vec<Arc<Module>> {
         let preload = |dir: &PathBuf| {
             let module = self.assemble(dir, |paths| paths.par_iter().map(|path| self.parse(path)).collect());
-            Arc::clone(self.slot(dir).get_or_init(|| module))
+            self.modules.get(dir.as_path(), || module)
         };
         let modules: Vec<_> = dirs.par_iter().map(preload).collect();
         let called: BTreeSet<_> = modules.iter().flat_map(|module| module.local_calls()).collect();
@@ -68,8 +69,7 @@ impl<'a> Loader<'a> {
 
     /// Every folder loaded so far, by path.
     pub fn modules(&self) -> Vec<Arc<Module>> {
-        let modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
-        modules.values().filter_map(|slot| slot.get().cloned()).collect()
+        self.modules.values()
     }
 
     /// Adds a module and all that it calls to `reached`, and says whether it is new there.
@@ -82,10 +82,6 @@ impl<'a> Loader<'a> {
             }
         }
         is_new
-    }
-
-    fn slot(&self, dir: &Path) -> Arc<OnceLock<Arc<Module>>> {
-        Arc::clone(self.modules.lock().unwrap_or_else(PoisonError::into_inner).entry(dir.to_owned()).or_default())
     }
 
     fn assemble(&self, dir: &Path, parse: impl FnOnce(&[PathBuf]) -> Vec<Result<Parsed, ReadError>>) -> Arc<Module> {

@@ -34,6 +34,7 @@ fn steps() -> Result<()> {
 
     let pages = corpus::read(Path::new("corpus"))?;
     corpus::write_tables(&pages, &output)?;
+    corpus::write_files(Path::new("corpus"), &mut output)?;
 
     let cache = hardpan_index::cache::folder()?;
     let library = runtime::library(&cache)?;

@@ -25,29 +25,49 @@ pub struct Page {
 
 /// Every page, in the order of their paths.
 pub fn read(root: &Path) -> Result<Vec<Page>> {
-    let mut files = Vec::new();
-    list_markdown(root, &mut files).with_context(|| format!("cannot list {}", root.display()))?;
-    files.sort();
+    let mut files = list(root)?;
+    files.retain(|file| is_page(file));
     let read =
         |file: &PathBuf| read_page(root, file).with_context(|| format!("{} is not a valid page", file.display()));
     files.par_iter().map(read).collect()
 }
 
-fn list_markdown(folder: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
-    for entry in fs::read_dir(folder)? {
-        let path = entry?.path();
-        if path.is_dir() {
-            list_markdown(&path, files)?;
-        } else if path.extension().is_some_and(|extension| extension == "md") {
-            files.push(path);
-        }
+/// Embeds every file as it is. Pages lie together, so that reading a few does not page in the data between them.
+pub fn write_files(root: &Path, output: &mut Output) -> Result<()> {
+    let mut files = list(root)?;
+    files.sort_by_key(|file| !is_page(file));
+    let (mut contents, mut places) = (Vec::new(), BTreeMap::new());
+    for file in files {
+        let start = contents.len();
+        contents.extend(fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?);
+        places.insert(parts(root, &file)?.join("/"), start..contents.len());
     }
-    Ok(())
+    output.table("files", &Vec::from_iter(places))?;
+    output.blob("CORPUS", &contents)
+}
+
+/// The files under a folder, sorted.
+fn list(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))? {
+        let path = entry?.path();
+        files.extend(if path.is_dir() { list(&path)? } else { vec![path] });
+    }
+    files.sort();
+    Ok(files)
+}
+
+fn is_page(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension == "md")
+}
+
+fn parts<'a>(root: &Path, file: &'a Path) -> Result<Vec<&'a str>> {
+    let parts: Option<_> = file.strip_prefix(root)?.iter().map(|part| part.to_str()).collect();
+    parts.with_context(|| format!("the path {} is not UTF-8", file.display()))
 }
 
 fn read_page(root: &Path, file: &Path) -> Result<Page> {
-    let parts: Option<Vec<&str>> = file.strip_prefix(root)?.iter().map(|part| part.to_str()).collect();
-    let parts = parts.context("its path is not UTF-8")?;
+    let parts = parts(root, file)?;
     let (source, name) = match parts[..] {
         ["modules", name, "page.md"] => ("modules", name),
         [source @ "rules", _, name] | [source @ "host", name] | ["guidance", source, name] => (source, name),

@@ -81,7 +81,7 @@ impl Bm25 {
         self.0.schema().fields().flat_map(count).any(|count| count > 0)
     }
 
-    /// Scores the documents that `wanted` accepts, as if there were no others. There is one weight a field.
+    /// Scores the documents that `wanted` accepts, as if there were no others. There is one positive weight a field.
     pub fn among(&self, weights: &[f32], wanted: impl Fn(usize) -> bool) -> Result<Scorer> {
         let wanted: Vec<bool> = (0..self.0.num_docs() as usize).map(wanted).collect();
         let documents = wanted.iter().filter(|&&wanted| wanted).count();
@@ -115,22 +115,25 @@ struct FieldReader {
 }
 
 impl Scorer {
-    /// The documents that have the term, and how strongly, from 0 to 1. A score is that times the term's [`rarity`].
+    /// The documents that have the term, in no order, and how strongly, from 0 to 1. A score is that times its [`rarity`].
     pub fn matches(&self, term: &str) -> Result<Vec<(usize, f32)>> {
-        let mut counts = BTreeMap::<usize, f32>::new();
+        let (mut counts, mut found) = (vec![0.0f32; self.wanted.len()], Vec::new());
         for FieldReader { field, index, lengths, mean_length, weight } in &self.fields {
             let postings = index.read_postings(&Term::from_field_text(*field, term), IndexRecordOption::WithFreqs)?;
             let Some(mut postings) = postings else { continue };
             while postings.doc() != TERMINATED {
-                if self.wanted[postings.doc() as usize] {
+                let document = postings.doc() as usize;
+                if self.wanted[document] {
+                    if counts[document] == 0.0 {
+                        found.push(document);
+                    }
                     let length = 1.0 - B + B * lengths.fieldnorm(postings.doc()) as f32 / mean_length;
-                    *counts.entry(postings.doc() as usize).or_default() +=
-                        weight * postings.term_freq() as f32 / length;
+                    counts[document] += weight * postings.term_freq() as f32 / length;
                 }
                 postings.advance();
             }
         }
-        Ok(counts.into_iter().map(|(document, count)| (document, count / (count + K1))).collect())
+        Ok(found.into_iter().map(|document| (document, counts[document] / (counts[document] + K1))).collect())
     }
 }
 

@@ -56,9 +56,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn text(reply: &Reply) -> String {
-    if reply.results.is_empty() {
-        return "No page matches.\n".to_owned();
-    }
     let (bold, dim) = (Style::new().bold(), Style::new().dimmed());
     let results = reply.results.iter().map(|found| {
         let place =
@@ -66,7 +63,10 @@ fn text(reply: &Reply) -> String {
         let excerpt = found.excerpt.replace('\n', "\n  ");
         format!("{bold}{}{bold:#}  {}\n  {dim}{place}{dim:#}\n  {excerpt}\n", found.id, found.title)
     });
-    let doubt = (!reply.confident).then(|| "Nothing matches well. These pages are the nearest.\n".to_owned());
+    let doubt = match reply.results[..] {
+        [] => Some("No page matches.\n".to_owned()),
+        _ => (!reply.confident).then(|| "Nothing matches well. These pages are the nearest.\n".to_owned()),
+    };
     let note = reply.note.iter().map(|note| format!("{note}\n"));
     note.chain(doubt).chain(results).collect::<Vec<_>>().join("\n")
 }

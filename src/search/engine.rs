@@ -49,9 +49,10 @@ pub fn new_embedder() -> Result<Embedder<'static>> {
 }
 
 pub fn embed_query(query: &str) -> Result<Vec<f32>> {
-    let embedder = EMBEDDER.get()?;
-    let tokens = TOKENIZER.get()?.tokens(&model().query(query))?;
-    embedder.lock().unwrap_or_else(PoisonError::into_inner).embed(tokens)
+    let (embedder, tokenizer) = (EMBEDDER.get()?, TOKENIZER.get()?);
+    let mut embedder = embedder.lock().unwrap_or_else(PoisonError::into_inner);
+    // Under the lock too, because the tokenizer keeps 2 MB for each text that it has ever read at the same time.
+    embedder.embed(tokenizer.tokens(&model().query(query))?)
 }
 
 /// Loading in the background. Dropping it waits, because a process that exits while the runtime loads can crash.
@@ -62,8 +63,22 @@ pub struct WarmUp(Vec<JoinHandle<()>>);
 pub fn warm_up() -> WarmUp {
     runtime::disable_telemetry();
     let model = thread::spawn(|| drop(EMBEDDER.get()));
-    let rest = thread::spawn(|| drop((TOKENIZER.get(), PAGE_INDEX.get(), PASSAGE_INDEX.get(), GRAPH.get())));
+    let rest = thread::spawn(|| {
+        drop((TOKENIZER.get(), PAGE_INDEX.get(), PASSAGE_INDEX.get(), GRAPH.get()));
+        return_freed_memory();
+    });
     WarmUp(vec![model, rest])
+}
+
+/// Reading the tokenizer frees some 5 MB, which the allocator would keep until the process is next busy.
+#[expect(unsafe_code)]
+fn return_freed_memory() {
+    use mimalloc as _;
+    // SAFETY: this is mimalloc's signature, and any thread may call it at any time.
+    unsafe extern "C" {
+        safe fn mi_collect(force: bool);
+    }
+    mi_collect(true);
 }
 
 impl Drop for WarmUp {

@@ -57,7 +57,7 @@ pub struct Reply {
 pub fn get(request: &Request, limits: Limits) -> Result<Reply> {
     let mut pages = names::resolve(&request.id).into_iter().map(|position| &corpus::pages()[position]);
     let page = pages.next();
-    let document = page.is_none().then(|| local::find(&request.id)).flatten();
+    let document = if page.is_none() { local::find(&request.id)? } else { None };
     let (id, source, (front, body)) = match (page, &document) {
         (Some(page), _) => (page.id(), page.source(), (page.front(), page.body())),
         (_, Some(document)) => {

@@ -55,7 +55,7 @@ pub struct Reply {
     pub confident: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_offset: Option<usize>,
-    /// Present while local documents are being indexed.
+    /// Present while local documents are being indexed, or if some could not be read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
 }
@@ -94,6 +94,11 @@ impl Additions {
     }
 }
 
+/// Whether this process has documents or a reranker of its own.
+pub fn has_additions() -> bool {
+    local::is_watching() || rerank::is_loaded()
+}
+
 pub fn run(request: &Request) -> Result<Reply> {
     let top_k = request.top_k.unwrap_or(DEFAULT_TOP_K);
     ensure!((1..=MAX_TOP_K).contains(&top_k), "top_k is from 1 to {MAX_TOP_K}");
@@ -107,7 +112,7 @@ pub fn run(request: &Request) -> Result<Reply> {
     let offset = request.offset.unwrap_or(0);
     let found = |hit: &rank::Placed| {
         let page = shelf.page(hit.page);
-        let (heading, spans) = hit.passage.map(|passage| shelf.passage(passage)).unwrap_or_default();
+        let (heading, spans) = shelf.passage(hit.page, hit.passage);
         Found {
             id: page.id().to_owned(),
             aliases: page.front_matter().aliases,
@@ -123,6 +128,6 @@ pub fn run(request: &Request) -> Result<Reply> {
         results: ranking.hits.iter().skip(offset).take(top_k).map(found).collect(),
         confident: ranking.confident,
         next_offset: offset.checked_add(top_k).filter(|&next| next < ranking.hits.len()),
-        note: shelf.local.as_ref().and_then(|library| library.progress()),
+        note: shelf.local.as_ref().and_then(|library| library.shortfall()),
     })
 }

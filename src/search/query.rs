@@ -107,7 +107,9 @@ fn joined_words(text: &str) -> String {
 
 /// Such a query is as near to a page as the same one about AWS would be, so similarity cannot tell.
 pub fn is_about_another_cloud(query: &str) -> bool {
-    let stems = phrase(query);
-    let mentions = |list: &str| list.split(',').any(|name| stems.contains(&phrase(name)));
-    (mentions(OTHER_CLOUDS) || query.contains("google_") || query.contains("oci_")) && !mentions(STILL_AWS)
+    static LISTS: LazyLock<[Vec<String>; 2]> =
+        LazyLock::new(|| [OTHER_CLOUDS, STILL_AWS].map(|list| list.split(',').map(phrase).collect()));
+    let ([other_clouds, still_aws], stems) = (&*LISTS, phrase(query));
+    let mentions = |names: &[String]| names.iter().any(|name| stems.contains(name));
+    (mentions(other_clouds) || query.contains("google_") || query.contains("oci_")) && !mentions(still_aws)
 }

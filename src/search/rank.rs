@@ -1,7 +1,7 @@
 //! Ranks pages: those that the query names, then the rest by a weighted sum of BM25 and dense scores.
 
 use anyhow::{Result, ensure};
-use indexmap::IndexMap;
+use indexmap::IndexSet;
 
 use super::engine::MODEL;
 use super::query::{Query, is_about_another_cloud};
@@ -48,7 +48,7 @@ pub struct Placing {
 #[derive(Clone, Copy)]
 pub struct Placed {
     pub page: usize,
-    /// None if the page has no prose.
+    /// None if no passage matches, or the query names the page, which its opening introduces best.
     pub passage: Option<usize>,
     pub score: f32,
 }
@@ -65,56 +65,49 @@ pub fn on_shelf(shelf: &Shelf, text: &str, source: Option<&str>, method: Method)
     ensure!(!text.is_empty(), "the query is empty; give a question, some keywords or an ID");
     let text = &text[..text.floor_char_boundary(QUERY_BYTES)];
     let source = source.filter(|name| !name.is_empty()).map(sources::named).transpose()?;
-    let wanted = |page: usize| source.is_none_or(|source| shelf.page(page).source() == source);
     let query = Query::new(text, shelf)?;
 
     let skip = || Ok(Retrieved::default());
-    let lexical = if method == Method::Dense { skip() } else { retrieve::by_words(shelf, &query.terms, &wanted) }?;
-    let dense = if method == Method::Bm25 { skip() } else { retrieve::by_meaning(shelf, &query.to_embed, &wanted) }?;
+    let lexical = if method == Method::Dense { skip() } else { retrieve::by_words(shelf, &query.terms, source) }?;
+    let dense = if method == Method::Bm25 { skip() } else { retrieve::by_meaning(shelf, &query.to_embed, source) }?;
     let passages = best_passages(shelf, &dense.passages, &lexical.passages);
-    let by_words_alone = |page: usize| {
-        method == Method::Bm25 || passages.get(&page).is_some_and(|&passage| shelf.awaits_vector(passage))
-    };
+    let by_words_alone =
+        |page: usize| method == Method::Bm25 || passages[page].is_some_and(|passage| shelf.awaits_vector(passage));
 
-    let mut fused = dense.pages;
+    let mut sums = vec![None; passages.len()];
     let dense_share = if method == Method::Dense { 1.0 } else { 1.0 - LEXICAL_SHARE };
-    fused.values_mut().for_each(|score| *score *= dense_share);
-    for (&page, &score) in &lexical.pages {
-        let sum = fused.entry(page).or_default();
-        *sum = if by_words_alone(page) { score } else { *sum + LEXICAL_SHARE * score };
+    for (page, score) in dense.pages {
+        sums[page] = Some(dense_share * score);
     }
+    for (page, score) in lexical.pages {
+        sums[page] = Some(if by_words_alone(page) { score } else { sums[page].unwrap_or(0.0) + LEXICAL_SHARE * score });
+    }
+    let mut fused: Scored = sums.into_iter().enumerate().filter_map(|(page, sum)| Some((page, sum?))).collect();
     if source.is_none() {
         weigh_sources(&mut fused, shelf, &query);
     }
-    let top = fused.values().fold(1.0, |top, &score| score.max(top));
-    fused.values_mut().for_each(|score| *score *= TOP_SCORE / top);
-    fused.sort_by(|_, left, _, right| right.total_cmp(left));
+    let fused = retrieve::best(fused, MOST_HITS);
+    let scale = TOP_SCORE / fused.first().map_or(1.0, |&(_, top)| top.max(1.0));
 
-    let named = names::in_query(text).into_iter().filter(|&page| wanted(page));
-    let mut scores: Scored = named.map(|page| (page, NAMED_SCORE)).collect();
-    let named = scores.len();
-    for (page, score) in fused.into_iter().take(MOST_HITS) {
-        scores.entry(page).or_insert(score);
-    }
-    let confident = scores.first().is_some_and(|(&page, _)| {
+    let named: IndexSet<usize> =
+        names::in_query(text).into_iter().filter(|&page| shelf.is_from(page, source)).collect();
+    let others = fused.into_iter().filter(|(page, _)| !named.contains(page));
+    let hits: Vec<Placed> = (named.iter().map(|&page| Placed { page, passage: None, score: NAMED_SCORE }))
+        .chain(others.map(|(page, score)| Placed { page, passage: passages[page], score: score * scale }))
+        .collect();
+    let named = named.len();
+    let confident = hits.first().is_some_and(|&Placed { page, .. }| {
         let is_elsewhere = || shelf.page(page).source() != local::SOURCE && is_about_another_cloud(text);
         named > 0 || (by_words_alone(page) || dense.best > MODEL.unrelated_similarity) && !is_elsewhere()
     });
-
-    let hit = |(place, (page, score))| {
-        // A page that was asked for by name is best introduced by its opening.
-        let best = passages.get(&page).copied().filter(|_| place >= named);
-        Placed { page, passage: best.or_else(|| shelf.opening(page)), score }
-    };
-    let hits = scores.into_iter().enumerate().map(hit).collect();
     let terms = query.terms.into_iter().map(|(term, _)| term).collect();
     Ok(Placing { query: query.corrected, hits, named, confident, terms })
 }
 
 fn weigh_sources(scores: &mut Scored, shelf: &Shelf, query: &Query) {
     let (asks_for_module, asks_for_host) = (query.has("modul"), query.has("linux"));
-    for (&page, score) in scores {
-        *score *= match shelf.page(page).source() {
+    for (page, score) in scores {
+        *score *= match shelf.page(*page).source() {
             // A question on guidance seldom wants these.
             "modules" if !asks_for_module => 0.85,
             "host" if !asks_for_host => 0.95,
@@ -126,18 +119,21 @@ fn weigh_sources(scores: &mut Scored, shelf: &Shelf, query: &Query) {
 }
 
 /// Each page's best passage, by reciprocal rank fusion. One that awaits its vector counts twice by its words.
-fn best_passages(shelf: &Shelf, dense: &Scored, lexical: &Scored) -> IndexMap<usize, usize> {
-    let mut scores = Scored::new();
+fn best_passages(shelf: &Shelf, dense: &Scored, lexical: &Scored) -> Vec<Option<usize>> {
+    let (page_count, passage_count) = shelf.size();
+    let mut scores: Vec<f32> = vec![0.0; passage_count];
     for list in [dense, lexical] {
-        for (rank, &passage) in (1u32..).zip(list.keys()) {
+        for (rank, &(passage, _)) in (1u32..).zip(list) {
             let votes = if shelf.awaits_vector(passage) { 2.0 } else { 1.0 };
-            *scores.entry(passage).or_default() += votes / (RRF_K + rank as f32);
+            scores[passage] += votes / (RRF_K + rank as f32);
         }
     }
-    scores.sort_by(|_, left, _, right| right.total_cmp(left));
-    let mut best = IndexMap::new();
-    for passage in scores.into_keys() {
-        best.entry(shelf.page_of(passage)).or_insert(passage);
+    let mut best: Vec<Option<usize>> = vec![None; page_count];
+    for &(passage, _) in dense.iter().chain(lexical) {
+        let best = &mut best[shelf.page_of(passage)];
+        if best.is_none_or(|best| scores[passage] > scores[best]) {
+            *best = Some(passage);
+        }
     }
     best
 }

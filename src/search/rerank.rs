@@ -25,6 +25,10 @@ pub fn load(folder: &Path) -> Result<()> {
     Ok(())
 }
 
+pub fn is_loaded() -> bool {
+    ENCODER.get().is_some()
+}
+
 /// Pages that the query names stay first. A score belongs to its place, so scores still fall down the list.
 pub fn reorder(shelf: &Shelf, ranking: &mut Placing) -> Result<()> {
     let Some(encoder) = ENCODER.get() else { return Ok(()) };
@@ -33,7 +37,7 @@ pub fn reorder(shelf: &Shelf, ranking: &mut Placing) -> Result<()> {
     let mut scored = Vec::new();
     for hit in hits.iter().take(CANDIDATES) {
         let page = shelf.page(hit.page);
-        let (heading, spans) = hit.passage.map(|passage| shelf.passage(passage)).unwrap_or_default();
+        let (heading, spans) = shelf.passage(hit.page, hit.passage);
         let prose: Vec<&str> = spans.iter().map(|span| &page.body()[span.clone()]).collect();
         let FrontMatter { questions, keywords, .. } = page.front_matter();
         let (questions, keywords, prose) = (questions.join(" "), keywords.join(", "), prose.join(" "));

@@ -1,11 +1,13 @@
 //! The two retrievers: by words and by meaning.
 
-use anyhow::Result;
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow};
+use hardpan_iac::memo::Memo;
 use hardpan_index::dense::Centres;
 use hardpan_index::embed::similarity;
-use hardpan_index::lexical::rarity;
+use hardpan_index::lexical::{Scorer, rarity};
 use hardpan_index::records::PageFields;
-use indexmap::IndexMap;
 
 use super::engine::{self, GRAPH, PAGE_INDEX, PASSAGE_INDEX, RECORDS};
 use super::shelf::Shelf;
@@ -17,24 +19,36 @@ const FIELD_WEIGHTS: PageFields<f32> = PageFields { title: 3.0, keywords: 2.0, p
 /// A local passage has only its heading for keywords, and no questions, so its prose must count for those.
 const LOCAL_WEIGHTS: PageFields<f32> = PageFields { keywords: 3.0, prose: 4.0, ..FIELD_WEIGHTS };
 
-/// Positions on the shelf with their scores, best first.
-pub type Scored = IndexMap<usize, f32>;
+/// Positions on the shelf with their scores.
+pub type Scored = Vec<(usize, f32)>;
 
 #[derive(Default)]
 pub struct Retrieved {
-    /// The best scores 1, and a page that does not match at all 0.
+    /// In no order. The best scores 1, and a page that does not match at all 0.
     pub pages: Scored,
+    /// Best first.
     pub passages: Scored,
     /// The best page's score before that scaling.
     pub best: f32,
 }
 
-pub fn by_words(shelf: &Shelf, terms: &[(String, f32)], wanted: &dyn Fn(usize) -> bool) -> Result<Retrieved> {
-    let weights = FIELD_WEIGHTS.into_array();
-    let page_scorer = PAGE_INDEX.get()?.among(&weights, wanted)?;
-    let passage_scorer = PASSAGE_INDEX.get()?.among(&[1.0], |passage| wanted(RECORDS.passages[passage].page))?;
+/// The scorers of the built-in pages and of their passages. Making them reads every length, so they are kept.
+fn built_in_scorers(source: Option<&'static str>) -> Result<Arc<[Scorer; 2]>> {
+    type Scorers = Result<Arc<[Scorer; 2]>>;
+    static BY_SOURCE: Memo<Option<&str>, Scorers> = Memo::bounded(usize::MAX);
+    let make = || {
+        let wanted = |page| Shelf::default().is_from(page, source);
+        let pages = PAGE_INDEX.get()?.among(&FIELD_WEIGHTS.into_array(), wanted)?;
+        let passages = PASSAGE_INDEX.get()?.among(&[1.0], |passage| wanted(RECORDS.passages[passage].page))?;
+        Ok(Arc::new([pages, passages]))
+    };
+    BY_SOURCE.with(&source, make, |made| made.as_ref().cloned().map_err(|error| anyhow!("{error:#}")))
+}
+
+pub fn by_words(shelf: &Shelf, terms: &[(String, f32)], source: Option<&'static str>) -> Result<Retrieved> {
+    let [page_scorer, passage_scorer] = &*built_in_scorers(source)?;
     let first_local = RECORDS.passages.len();
-    let is_wanted = |passage| wanted(shelf.page_of(first_local + passage));
+    let is_wanted = |passage| shelf.is_from(shelf.page_of(first_local + passage), source);
     let weights = LOCAL_WEIGHTS.into_array();
     let local_scorer = shelf.local.as_ref().map(|library| library.index.among(&weights, is_wanted)).transpose()?;
 
@@ -61,49 +75,58 @@ pub fn by_words(shelf: &Shelf, terms: &[(String, f32)], wanted: &dyn Fn(usize) -
         let page = &mut pages[shelf.page_of(passage)];
         *page = page.max(score);
     }
-    let pages = pages.into_iter().enumerate();
-    let pages = best(pages.filter(|&(_, score)| score > 0.0).collect(), CANDIDATES);
-    let passages = passages.into_iter().enumerate();
-    let passages = passages.filter(|&(passage, score)| score > 0.0 && pages.contains_key(&shelf.page_of(passage)));
-    let passages = best(passages.collect(), usize::MAX);
-    Ok(Retrieved::scaled(pages, passages, 0.0))
+    let matching = |scores: Vec<f32>| scores.into_iter().enumerate().filter(|&(_, score)| score > 0.0);
+    let pages = best(matching(pages).collect(), CANDIDATES);
+    let mut is_candidate = vec![false; page_count];
+    pages.iter().for_each(|&(page, _)| is_candidate[page] = true);
+    let passages = matching(passages).filter(|&(passage, _)| is_candidate[shelf.page_of(passage)]);
+    Ok(Retrieved::scaled(pages, passages.collect(), 0.0))
 }
 
-pub fn by_meaning(shelf: &Shelf, query: &str, wanted: &dyn Fn(usize) -> bool) -> Result<Retrieved> {
+pub fn by_meaning(shelf: &Shelf, query: &str, source: Option<&str>) -> Result<Retrieved> {
+    let wanted = |page| shelf.is_from(page, source);
     let vector = engine::embed_query(query)?;
-    let nearest = GRAPH.get()?.nearest(&vector, CANDIDATES, |key| wanted(RECORDS.vectors[key].page))?;
-    let by_page: Vec<(usize, f32)> = nearest.iter().map(|&(key, score)| (RECORDS.vectors[key].page, score)).collect();
+    let keep = |key: usize| source.is_none() || wanted(RECORDS.vectors[key].page);
+    let nearest = GRAPH.get()?.nearest(&vector, CANDIDATES, keep)?;
+    let by_page: Scored = nearest.iter().map(|&(key, score)| (RECORDS.vectors[key].page, score)).collect();
     let pages = Centres::view(blobs::CENTRES).similarities(&vector, &by_page);
-    let mut pages: Vec<(usize, f32)> = pages.into_iter().enumerate().collect();
-    let mut passages: Vec<(usize, f32)> =
+    let mut pages: Scored = pages.into_iter().enumerate().collect();
+    let mut passages: Scored =
         nearest.iter().filter_map(|&(key, score)| Some((RECORDS.vectors[key].passage?, score))).collect();
 
     // Local vectors change too often for a graph, so each is compared.
-    let mut documents = Scored::new();
     for (at, passage) in (RECORDS.passages.len()..).zip(shelf.local.iter().flat_map(|library| library.passages())) {
         let page = shelf.page_of(at);
         let Some(own) = passage.vector.get().filter(|_| wanted(page)) else { continue };
         let score = similarity(&vector, own);
         passages.push((at, score));
-        documents.entry(page).and_modify(|best| *best = best.max(score)).or_insert(score);
+        match pages.last_mut() {
+            Some((last, best)) if *last == page => *best = best.max(score),
+            _ => pages.push((page, score)),
+        }
     }
-    pages.extend(documents);
 
     let furthest = pages.iter().map(|&(_, score)| score).fold(1.0, f32::min);
     pages.retain(|&(page, _)| wanted(page));
-    Ok(Retrieved::scaled(best(pages, usize::MAX), best(passages, usize::MAX), furthest))
+    Ok(Retrieved::scaled(pages, passages, furthest))
 }
 
 impl Retrieved {
     /// Scaling makes the retrievers comparable, whatever band a model's similarities lie in.
     fn scaled(mut pages: Scored, passages: Scored, zero: f32) -> Self {
-        let best = pages.first().map_or(0.0, |(_, &score)| score);
-        pages.values_mut().for_each(|score| *score = (*score - zero) / (best - zero).max(f32::EPSILON));
-        Self { pages, passages, best }
+        let top = pages.iter().map(|&(_, score)| score).reduce(f32::max).unwrap_or(0.0);
+        pages.iter_mut().for_each(|(_, score)| *score = (*score - zero) / (top - zero).max(f32::EPSILON));
+        Self { pages, passages: best(passages, usize::MAX), best: top }
     }
 }
 
-fn best(mut scores: Vec<(usize, f32)>, count: usize) -> Scored {
-    scores.sort_by(|left, right| right.1.total_cmp(&left.1));
-    scores.into_iter().take(count).collect()
+/// Up to `count`, best first. The earlier position wins a tie.
+pub fn best(mut scores: Scored, count: usize) -> Scored {
+    let order = |left: &(usize, f32), right: &(usize, f32)| right.1.total_cmp(&left.1).then(left.0.cmp(&right.0));
+    if count < scores.len() {
+        scores.select_nth_unstable_by(count, order);
+        scores.truncate(count);
+    }
+    scores.sort_unstable_by(order);
+    scores
 }

@@ -35,6 +35,11 @@ impl Shelf {
         }
     }
 
+    /// With no source, every page is.
+    pub fn is_from(&self, page: usize, source: Option<&str>) -> bool {
+        source.is_none_or(|source| self.page(page).source() == source)
+    }
+
     pub fn page_of(&self, passage: usize) -> usize {
         match self.local_passage(passage) {
             Some((document, _)) => corpus::pages().len() + document,
@@ -42,18 +47,13 @@ impl Shelf {
         }
     }
 
-    /// A passage's heading, and its byte ranges in its page's body.
-    pub fn passage(&self, passage: usize) -> (&str, &[Range<usize>]) {
+    /// The heading of a page's passage, or else of its opening, and its byte ranges in the page's body.
+    pub fn passage(&self, page: usize, passage: Option<usize>) -> (&str, &[Range<usize>]) {
+        let Some(passage) = passage.or_else(|| opening(page)) else { return Default::default() };
         match self.local_passage(passage) {
             Some((_, local)) => (&local.chunk.heading, &local.chunk.spans),
             None => (RECORDS.passages[passage].heading, &RECORDS.passages[passage].spans),
         }
-    }
-
-    /// None if the page has no prose, or is local.
-    pub fn opening(&self, page: usize) -> Option<usize> {
-        let first = RECORDS.passages.partition_point(|passage| passage.page < page);
-        RECORDS.passages.get(first).filter(|passage| passage.page == page).map(|_| first)
     }
 
     pub fn awaits_vector(&self, passage: usize) -> bool {
@@ -63,6 +63,12 @@ impl Shelf {
     fn local_passage(&self, passage: usize) -> Option<(usize, &local::Passage)> {
         Some(self.local.as_ref()?.passage(passage.checked_sub(RECORDS.passages.len())?))
     }
+}
+
+/// None if the page has no prose, or is local.
+fn opening(page: usize) -> Option<usize> {
+    let first = RECORDS.passages.partition_point(|passage| passage.page < page);
+    RECORDS.passages.get(first).filter(|passage| passage.page == page).map(|_| first)
 }
 
 impl<'a> Page<'a> {

@@ -1,22 +1,25 @@
 //! Reads one local file into passages.
 
 use std::fmt::Write;
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use hardpan_iac::secrets;
 use hardpan_index::chunk::{self, Chunk, Form};
 use hardpan_index::page;
 use hardpan_index::records::PageFields;
 use hardpan_index::terms::terms;
 
-use super::listing::{FILE_BYTES, File, Kind, MOST_CHUNKS, TOO_LARGE};
+use super::listing::{EMPTY, FILE_BYTES, File, Kind, MOST_CHUNKS, TOO_LARGE};
 use super::{ID_PREFIX, pdf};
 
 /// Tokens are estimated, so that words can be searched before the tokenizer has loaded.
 const BYTES_A_TOKEN: usize = 4;
+/// A longer text is cut up a part at a time, since parsing can take fifty times a text's size in memory.
+const PART_BYTES: usize = 4_000_000;
 const TITLE_BYTES: usize = 150;
 const HIDDEN: &str = "(hidden)";
 
@@ -37,6 +40,14 @@ pub struct Passage {
     terms: String,
 }
 
+/// What is read from a file of any kind.
+struct Contents {
+    text: String,
+    chunks: Vec<Chunk>,
+    title: Option<String>,
+    gap: Option<String>,
+}
+
 #[derive(serde::Deserialize)]
 struct FrontMatter {
     title: Option<String>,
@@ -46,39 +57,8 @@ impl Document {
     /// The error is the reason to skip the file.
     pub fn read(file: &File) -> Result<Self> {
         ensure!(file.bytes <= FILE_BYTES, "{TOO_LARGE} of {} MB", FILE_BYTES / 1_000_000);
-        let (mut text, mut chunks, mut title, mut gap) = (String::new(), Vec::new(), None, None);
-        if file.kind == Kind::Pdf {
-            let pages = pdf::pages(file.open()?)?;
-            for (number, page) in (1..).zip(&pages).filter(|(_, page)| !page.trim().is_empty()) {
-                let (page, heading) = (clean(page.trim()), format!("page {number}"));
-                write!(text, "## {heading}\n\n")?;
-                let moved = |span: Range<usize>| text.len() + span.start..text.len() + span.end;
-                let on_page = |Chunk { spans, .. }| Chunk {
-                    heading: heading.clone(),
-                    spans: spans.into_iter().map(moved).collect(),
-                };
-                chunks.extend(cut(&page, Form::Plain)?.into_iter().map(on_page));
-                write!(text, "{page}\n\n")?;
-            }
-            ensure!(!chunks.is_empty(), "it has no text that can be read; its pages may be only images");
-            let blank = pages.iter().filter(|page| page.trim().is_empty()).count();
-            gap = (blank > 0).then(|| format!("{blank} of its {} pages have no text that can be read", pages.len()));
-        } else {
-            let mut bytes = Vec::new();
-            file.open()?.take(FILE_BYTES).read_to_end(&mut bytes)?;
-            text = hardpan_iac::text::decode_owned(bytes);
-            ensure!(!text.contains('\0'), "it is binary, or UTF-16 without a byte order mark");
-            text = clean(&text);
-            if file.kind == Kind::Markdown {
-                title = take_title(&mut text);
-                chunks = cut(&text, Form::Markdown)?;
-            }
-            if chunks.is_empty() {
-                chunks = cut(&text, Form::Plain)?;
-            }
-            ensure!(!chunks.is_empty(), "it is empty");
-        }
-        ensure!(chunks.len() <= MOST_CHUNKS, "{TOO_LARGE} of {MOST_CHUNKS} chunks");
+        let Contents { text, chunks, title, gap } =
+            if file.kind == Kind::Pdf { read_pdf(file) } else { read_text(file) }?;
 
         let stem = file.name.rsplit_once('.').map_or(&*file.name, |(stem, _)| stem);
         let mut title = title.unwrap_or_else(|| stem.rsplit('/').next().unwrap_or(stem).to_owned());
@@ -110,8 +90,60 @@ impl Document {
     }
 }
 
-fn cut(text: &str, form: Form) -> Result<Vec<Chunk>> {
-    chunk::chunks(text, form, &|text| Ok(text.len().div_ceil(BYTES_A_TOKEN)))
+fn read_pdf(file: &File) -> Result<Contents> {
+    let pages = pdf::pages(file.open()?)?;
+    let (mut text, mut chunks) = (String::new(), Vec::new());
+    for (number, page) in (1..).zip(&pages).filter(|(_, page)| !page.trim().is_empty()) {
+        let heading = format!("page {number}");
+        write!(text, "## {heading}\n\n")?;
+        let (start, first) = (text.len(), chunks.len());
+        write!(text, "{}\n\n", clean(page.trim()))?;
+        cut(&text, start, Form::Plain, &mut chunks)?;
+        chunks[first..].iter_mut().for_each(|chunk| chunk.heading.clone_from(&heading));
+    }
+    ensure!(!chunks.is_empty(), "it has no text that can be read; its pages may be only images");
+    let blank = pages.iter().filter(|page| page.trim().is_empty()).count();
+    let gap = (blank > 0).then(|| format!("{blank} of its {} pages have no text that can be read", pages.len()));
+    Ok(Contents { text, chunks, title: None, gap })
+}
+
+fn read_text(file: &File) -> Result<Contents> {
+    // A replaced letter would make its word unsearchable and misquote the document, so a stray byte is an error here.
+    let decoder =
+        DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file.open()?.take(FILE_BYTES));
+    let text = match std::io::read_to_string(decoder) {
+        Err(error) if error.kind() == ErrorKind::InvalidData => {
+            bail!("it is binary, or in an older encoding such as Windows-1252; save it as UTF-8")
+        }
+        text => text?,
+    };
+    ensure!(!text.contains('\0'), "it is binary, or UTF-16 without a byte order mark");
+    let (mut text, mut chunks, mut title) = (clean(&text), Vec::new(), None);
+    if file.kind == Kind::Markdown {
+        title = take_title(&mut text);
+        cut(&text, 0, Form::Markdown, &mut chunks)?;
+    }
+    if chunks.is_empty() {
+        cut(&text, 0, Form::Plain, &mut chunks)?;
+    }
+    ensure!(!chunks.is_empty(), EMPTY);
+    Ok(Contents { text, chunks, title, gap: None })
+}
+
+/// Adds the chunks of the text from `start` on.
+fn cut(text: &str, mut start: usize, form: Form, chunks: &mut Vec<Chunk>) -> Result<()> {
+    while start < text.len() {
+        let most = &text[start..text.floor_char_boundary(start + PART_BYTES)];
+        let seam = ["\n\n", "\n", " "].into_iter().find_map(|gap| most.rfind(gap).filter(|&at| at > PART_BYTES / 2));
+        let part = seam.filter(|_| start + most.len() < text.len()).map_or(most, |seam| &most[..seam]);
+        for mut chunk in chunk::chunks(part, form, &|text| Ok(text.len().div_ceil(BYTES_A_TOKEN)))? {
+            ensure!(chunks.len() < MOST_CHUNKS, "{TOO_LARGE} of {MOST_CHUNKS} chunks");
+            chunk.spans.iter_mut().for_each(|span| *span = start + span.start..start + span.end);
+            chunks.push(chunk);
+        }
+        start += part.len();
+    }
+    Ok(())
 }
 
 fn words(text: &str, chunk: &Chunk) -> String {

@@ -2,12 +2,12 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use hardpan_index::lexical::Bm25;
 use serde::Serialize;
 
 use super::document::{Document, Passage};
-use super::listing::{OTHER_KIND, Skip};
+use super::listing::{EMPTY, OTHER_KIND, Skip};
 
 const SKIPS_LISTED: usize = 25;
 
@@ -83,6 +83,27 @@ impl Library {
         let (embedded, chunks) = (self.embedded(), self.passages.len());
         (embedded < chunks)
             .then(|| format!("{embedded} of {chunks} local passages have vectors; the rest match by words only."))
+    }
+
+    /// What is missing from a search, in a sentence or two.
+    pub fn shortfall(&self) -> Option<String> {
+        let failed: Vec<&Skip> =
+            self.skipped.iter().filter(|skip| ![OTHER_KIND, EMPTY].contains(&&*skip.reason)).collect();
+        let unread = failed.first().map(|Skip { file, reason }| {
+            let others = if failed.len() > 1 { format!(" and {} more", failed.len() - 1) } else { String::new() };
+            format!("Local files not read in full: {file} ({reason}){others}.")
+        });
+        let cut = (!self.limits.is_empty()).then(|| format!("Local documents: {}.", self.limits.join("; ")));
+        [self.progress(), unread, cut].into_iter().flatten().reduce(|all, next| all + " " + &next)
+    }
+
+    /// The document with this path, or why it was skipped.
+    pub(super) fn find(&self, file: &str) -> Result<Option<Arc<Document>>> {
+        let document = self.documents.iter().find(|document| document.file() == file);
+        match (document, self.skipped.iter().find(|skip| skip.file == file)) {
+            (None, Some(Skip { file, reason })) => bail!("the local document {file} is not read: {reason}"),
+            _ => Ok(document.cloned()),
+        }
     }
 
     pub fn status(&self) -> Status {

@@ -117,6 +117,7 @@ fn kind(path: &Path, metadata: &Metadata) -> Result<Kind, &'static str> {
 }
 
 pub const TOO_LARGE: &str = "it is larger than the limit";
+pub const EMPTY: &str = "it is empty";
 pub const OTHER_KIND: &str = "it is not Markdown, text or PDF";
 
 impl File {

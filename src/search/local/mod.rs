@@ -132,7 +132,7 @@ pub fn library() -> Option<Arc<Library>> {
 }
 
 /// The document with this ID or path.
-pub fn find(name: &str) -> Option<Arc<Document>> {
+pub fn find(name: &str) -> Result<Option<Arc<Document>>> {
     let name = name.trim();
-    library()?.documents.iter().find(|document| document.id == name || document.file() == name).cloned()
+    library().map_or(Ok(None), |library| library.find(name.strip_prefix(ID_PREFIX).unwrap_or(name)))
 }

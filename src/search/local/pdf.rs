@@ -1,7 +1,7 @@
 //! Reads a PDF's text in a child process, because a parser can be made to crash, loop or fill memory.
 
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -21,10 +21,11 @@ const MEMORY_LIMIT: u64 = 1280 << 20;
 type Extracted = Result<Vec<String>, String>;
 
 pub(super) fn pages(pdf: File) -> Result<Vec<String>> {
-    let mut output = tempfile::tempfile()?;
     let mut command = Command::new(std::env::current_exe()?);
-    command.args(["search", "--read-pdf"]).env_clear().stdin(pdf).stdout(output.try_clone()?).stderr(Stdio::null());
+    command.args(["search", "--read-pdf"]).env_clear().stdin(pdf).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut child = command.spawn().context("the PDF reader cannot be started")?;
+    let output = child.stdout.take().map(io::BufReader::new).context("the PDF reader has no output")?;
+    let extracted = std::thread::spawn(|| serde_json::from_reader::<_, Extracted>(output));
     let started = Instant::now();
     let status = loop {
         if let Some(status) = child.try_wait()? {
@@ -36,8 +37,8 @@ pub(super) fn pages(pdf: File) -> Result<Vec<String>> {
         }
     };
     ensure!(status.success(), "the PDF reader crashed on it, or reached its limit of memory or time");
-    output.rewind()?;
-    serde_json::from_reader::<_, Extracted>(io::BufReader::new(output))?.map_err(|reason| anyhow!(reason))
+    let extracted = extracted.join().map_err(|_| anyhow!("the PDF reader's output cannot be read"))??;
+    extracted.map_err(|reason| anyhow!(reason))
 }
 
 /// The child's whole job.

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, Request};
 use axum::http::header::{ACCEPT, CONTENT_TYPE};
+use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode};
 use axum::routing::get;
-use axum::serve::ListenerExt;
 use axum::{Json, Router, middleware};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
@@ -22,7 +23,7 @@ use super::access::{self, Access};
 use super::admission::{self, Places};
 use super::mcp::Handler;
 use super::roots::Roots;
-use super::{LogFormat, MAX_REQUEST_BYTES, Options, Server, Toolset, observe, openapi, rest};
+use super::{LogFormat, MAX_REQUEST_BYTES, Options, Server, Toolset, connections, message, observe, openapi, rest};
 
 /// How long requests in flight get to finish after a signal.
 const GRACE: Duration = Duration::from_secs(20);
@@ -59,17 +60,16 @@ pub fn serve(options: &Options, Daemon { address, token, hosts, max_requests, lo
             None => drop(writeln!(std::io::stderr(), "hardpan is listening on {url}")),
         }
         tracing::info!(url, "listening");
-        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
 
         let stopping = CancellationToken::new();
-        let serving = axum::serve(listener, routes).with_graceful_shutdown(stopping.clone().cancelled_owned());
+        let serving = connections::serve(listener, routes, stopping.clone());
         let deadline = async {
             signal.await;
             stopping.cancel();
             tokio::time::sleep(GRACE).await;
         };
         tokio::select! {
-            served = serving => Ok(served?),
+            () = serving => Ok(()),
             () = deadline => Ok(()),
         }
     })
@@ -86,13 +86,14 @@ fn routes(server: Arc<Server>, access: Access, places: Places) -> Router {
     let mcp = StreamableHttpService::new(move || Ok(handler.clone()), Arc::new(NeverSessionManager::default()), config);
     let places = Arc::new(places);
     let admit = middleware::from_fn_with_state(Arc::clone(&places), admission::admit);
-    let work = rest::router(Arc::clone(&server)).route_service("/mcp", mcp).route_layer(admit);
-    let work = work.route_layer(middleware::map_request(accept_streams_too));
+    let mcp = Router::new().route_service("/mcp", mcp).route_layer(middleware::map_request(suit_rmcp));
+    let work = rest::router(Arc::clone(&server)).merge(mcp).route_layer(admit);
 
     // These answer under any load.
     let watched = Arc::clone(&server);
     let metrics = async move || {
         watched.metrics.in_flight.set(places.taken() as i64);
+        watched.metrics.running.set(watched.workers.running() as i64);
         ([(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], watched.metrics.text())
     };
     work.route("/health", get(async || Json(json!({ "status": "ok", "version": env!("CARGO_PKG_VERSION") }))))
@@ -107,13 +108,13 @@ fn routes(server: Arc<Server>, access: Access, places: Places) -> Router {
         .layer(middleware::from_fn_with_state(server, admission::record))
 }
 
-/// Every answer is JSON, but rmcp refuses a client that does not also name event streams, as curl does not.
-async fn accept_streams_too(mut request: Request) -> Request {
-    let accepted = request.headers().get(ACCEPT).and_then(|types| types.to_str().ok());
+async fn suit_rmcp(mut parts: Parts, body: Bytes) -> Request {
+    // Every answer is JSON, but rmcp refuses a client that does not also name event streams, as curl does not.
+    let accepted = parts.headers.get(ACCEPT).and_then(|types| types.to_str().ok());
     if accepted.is_none_or(|types| types.contains("*/*") || types.contains("application/json")) {
-        request.headers_mut().insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+        parts.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
     }
-    request
+    Request::from_parts(parts, message::tidy(&body).into_owned().into())
 }
 
 #[cfg(unix)]

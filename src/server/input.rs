@@ -21,3 +21,8 @@ pub fn scan_request(path: Option<String>, files: Option<BTreeMap<String, String>
         _ => bail!(r#"give either `path`, a file or folder, or `files`, such as {{"main.tf": "its contents"}}"#),
     }
 }
+
+/// Whether another process would read the same code. A path means something else, or nothing, to a daemon.
+pub fn is_self_contained(arguments: &serde_json::Value, call: &Call) -> bool {
+    arguments["path"].as_str().is_none_or(str::is_empty) && call.modules.is_empty()
+}

@@ -15,7 +15,7 @@ use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
 use tokio::sync::mpsc;
 
-use super::MAX_REQUEST_BYTES;
+use super::{MAX_REQUEST_BYTES, message};
 
 /// A message to serve, or the answer to a line that holds none.
 type Line = Result<ClientJsonRpcMessage, (ErrorData, Option<RequestId>)>;
@@ -23,15 +23,18 @@ type Line = Result<ClientJsonRpcMessage, (ErrorData, Option<RequestId>)>;
 pub struct Lines {
     input: mpsc::Receiver<Line>,
     output: AsyncRwTransport<RoleServer, tokio::io::Empty, StdioWriter>,
+    failures: mpsc::Sender<io::Error>,
     /// Kept here because `receive` can be dropped while it writes.
     refusing: Option<Pin<Box<dyn Future<Output = io::Result<()>> + Send>>>,
 }
 
 impl Lines {
-    pub fn open() -> Self {
+    /// A failure to write goes to `failures`, since rmcp would carry on serving a client that hears nothing.
+    pub fn open(failures: mpsc::Sender<io::Error>) -> Self {
         let (sender, input) = mpsc::channel(1);
         std::thread::spawn(move || read(&mut io::stdin().lock(), &sender));
-        Self { input, output: AsyncRwTransport::new_server(tokio::io::empty(), stdio_pipes().1), refusing: None }
+        let output = AsyncRwTransport::new_server(tokio::io::empty(), stdio_pipes().1);
+        Self { input, output, failures, refusing: None }
     }
 }
 
@@ -39,7 +42,10 @@ impl Transport<RoleServer> for Lines {
     type Error = io::Error;
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        self.output.send(message)
+        let (writing, failures) = (self.output.send(message), self.failures.clone());
+        async move {
+            writing.await.inspect_err(|error| drop(failures.try_send(io::Error::new(error.kind(), error.to_string()))))
+        }
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
@@ -51,7 +57,7 @@ impl Transport<RoleServer> for Lines {
             }
             match self.input.recv().await? {
                 Ok(message) => return Some(message),
-                Err((error, id)) => self.refusing = Some(Box::pin(self.output.send(JsonRpcMessage::error(error, id)))),
+                Err((error, id)) => self.refusing = Some(Box::pin(self.send(JsonRpcMessage::error(error, id)))),
             }
         }
     }
@@ -79,7 +85,10 @@ fn read(input: &mut impl BufRead, sender: &mpsc::Sender<Line>) -> io::Result<()>
 
 /// `None` for what must get no answer: a blank line, a bad notification, or a response, since the server asks nothing.
 fn parse(line: &[u8]) -> Option<Line> {
-    let json = Some(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()).filter(|j| !j.is_empty())?;
+    let json = &*message::tidy(line);
+    if json.is_empty() {
+        return None;
+    }
     let message = match serde_json::from_slice(json) {
         Ok(request @ JsonRpcMessage::Request(_)) => return Some(Ok(request)),
         other => other,

@@ -2,10 +2,12 @@
 
 mod access;
 mod admission;
+mod connections;
 pub mod http;
 mod input;
 mod lines;
 mod mcp;
+mod message;
 mod observe;
 mod openapi;
 mod paging;
@@ -22,20 +24,17 @@ mod workers;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Instant;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 pub use observe::LogFormat;
 use observe::Metrics;
 use roots::Roots;
 use serde_json::Value;
-use tokio_util::sync::CancellationToken;
-use tool::{Call, Entry, Failure, Shell, Tool};
-use tools::modules::SearchModules;
+use tool::{Call, Entry, Failure, Shell};
 pub use upstream::Upstream;
 use workers::Workers;
-
-use crate::config::Config;
 
 /// The largest request, on either transport.
 const MAX_REQUEST_BYTES: usize = 32 << 20;
@@ -74,12 +73,10 @@ struct Server {
     workers: Workers,
     metrics: Metrics,
     upstream: Option<Arc<Upstream>>,
-    /// Whether the user gave this process documents or a reranker, which no daemon has.
-    has_own_search: bool,
 }
 
 impl Server {
-    fn new(Options { toolsets, modules, search, .. }: &Options, roots: Roots, upstream: Option<Upstream>) -> Arc<Self> {
+    fn new(Options { toolsets, modules, .. }: &Options, roots: Roots, upstream: Option<Upstream>) -> Arc<Self> {
         let mut tools = tools::all();
         tools.retain(|tool| tool.toolset == Toolset::Default || toolsets.contains(&tool.toolset));
         Arc::new(Self {
@@ -89,49 +86,79 @@ impl Server {
             workers: Workers::new(),
             metrics: Metrics::new(),
             upstream: upstream.map(Arc::new),
-            has_own_search: !search.documents.docs.is_empty() || search.reranker.is_some(),
         })
     }
 
     /// Runs a tool off the async threads. Dropping the future cancels the call.
     async fn call(&self, tool: Entry, arguments: Value, shell: Shell) -> Result<Value, Failure> {
-        let (started, cancelled) = (Instant::now(), CancellationToken::new());
-        let _cancel_on_drop = cancelled.clone().drop_guard();
+        let cancelled = Arc::new(AtomicBool::new(false));
+        let mut underway = Underway {
+            server: self,
+            tool,
+            started: Instant::now(),
+            cancelled: Arc::clone(&cancelled),
+            outcome: "cancelled",
+        };
         let call = Call { shell, roots: Arc::clone(&self.roots), modules: Arc::clone(&self.modules), cancelled };
-        let upstream = self.upstream.clone().filter(|_| !self.must_serve(tool, &arguments));
+        let upstream = self.upstream.clone();
         let job = move || {
-            let answer = upstream.and_then(|daemon| daemon.call(tool.name, &arguments));
+            let daemon = upstream.filter(|_| (tool.can_forward)(&arguments, &call));
+            let answer = daemon.and_then(|daemon| daemon.call(tool.name, &arguments));
             answer.unwrap_or_else(|| (tool.run)(arguments, &call))
         };
         let reply = self.workers.run(job).await.flatten();
-        self.metrics.note_call(tool.name, reply.as_ref().err().map_or("ok", Failure::name), started.elapsed());
+        underway.outcome = reply.as_ref().err().map_or("ok", Failure::name);
         reply
     }
+}
 
-    /// Whether a call needs what only this process has. A path means something else, or nothing, to a daemon.
-    fn must_serve(&self, tool: Entry, arguments: &Value) -> bool {
-        let has_own_modules = || {
-            !self.modules.is_empty()
-                || self.roots.admit(".terraform/modules".as_ref()).is_ok_and(|found| found.path.is_dir())
-        };
-        let has_own_weights = || {
-            let config = self.roots.admit(".".as_ref()).ok().map(|here| Config::find(&here.path));
-            config
-                .is_some_and(|config| !config.and_then(|c| c.table("modules")).is_ok_and(|t: toml::Table| t.is_empty()))
-        };
-        tool.toolset == Toolset::Host
-            || arguments["path"].as_str().is_some_and(|path| !path.is_empty())
-            || self.has_own_search
-            || tool.name == SearchModules::NAME && has_own_weights()
-            || (tool.name.contains("module") || arguments["files"].is_object()) && has_own_modules()
+/// A call that somebody waits for. However the wait ends, the call is recorded and its work is told to stop.
+struct Underway<'a> {
+    server: &'a Server,
+    tool: Entry,
+    started: Instant,
+    cancelled: Arc<AtomicBool>,
+    outcome: &'static str,
+}
+
+impl Drop for Underway<'_> {
+    fn drop(&mut self) {
+        self.cancelled.store(true, Ordering::Relaxed);
+        self.server.metrics.note_call(self.tool.name, self.outcome, self.started.elapsed());
     }
 }
 
 /// Runs a transport to its end.
 fn block_on(mut runtime: tokio::runtime::Builder, serve: impl Future<Output = Result<()>>) -> Result<()> {
+    // Each thread keeps memory of its own, so there are no more than the workers, and one to write standard output.
+    runtime.max_blocking_threads(workers::most_running() + 1);
     let runtime = runtime.enable_all().thread_stack_size(STACK_BYTES).build()?;
     let served = runtime.block_on(serve);
     // What still runs is a cancelled call, which nobody waits for.
-    runtime.shutdown_timeout(std::time::Duration::from_secs(1));
+    runtime.shutdown_timeout(Duration::from_secs(1));
     served
+}
+
+#[cfg(test)]
+mod tests {
+    use axum::response::IntoResponse;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_tool_that_panics_costs_one_call_and_frees_its_worker() {
+        let search =
+            crate::search::Additions { documents: crate::search::local::Folders { docs: vec![] }, reranker: None };
+        let options = Options { roots: vec![], toolsets: vec![], modules: vec![], search };
+        let server = Server::new(&options, Roots::Anywhere, None);
+        let sound = tool::entry::<tools::list_sources::ListSources>();
+        let broken = Entry { run: |_, _| panic!("on purpose"), ..sound };
+        for _ in 0..=workers::most_running() {
+            let failure = server.call(broken, serde_json::json!({}), Shell::Rest).await.unwrap_err();
+            assert_eq!(failure.into_response().status(), 500);
+        }
+        assert_eq!(server.workers.running(), 0);
+        assert!(server.call(sound, serde_json::json!({}), Shell::Rest).await.is_ok());
+        assert!(server.metrics.text().contains(r#"outcome="internal""#));
+    }
 }

@@ -19,19 +19,22 @@ pub struct Metrics {
     calls: Family<Labels<2>, Counter>,
     durations: Family<Labels<1>, Histogram>,
     pub in_flight: Gauge,
+    pub running: Gauge,
 }
 
 impl Metrics {
     pub fn new() -> Self {
         let durations: Family<_, _> =
             Family::new_with_constructor((|| Histogram::new(exponential_buckets(0.001, 4.0, 8))) as fn() -> _);
-        let (requests, calls, in_flight) = (Family::default(), Family::default(), Gauge::default());
+        let (requests, calls) = (Family::default(), Family::default());
+        let (in_flight, running) = (Gauge::default(), Gauge::default());
         let mut registry = Registry::with_prefix("hardpan");
         registry.register("http_requests", "HTTP requests, by route and status", requests.clone());
         registry.register("http_requests_in_flight", "Requests that are running or waiting", in_flight.clone());
         registry.register("tool_calls", "Tool calls over MCP and REST, by tool and outcome", calls.clone());
         registry.register("tool_duration_seconds", "Time for a tool call, waiting included", durations.clone());
-        Self { registry, requests, calls, durations, in_flight }
+        registry.register("tools_running", "Tool calls that have a worker", running.clone());
+        Self { registry, requests, calls, durations, in_flight, running }
     }
 
     /// `route` is one of ours, never the caller's text, so the number of series is bounded.

@@ -1,6 +1,6 @@
-//! MCP over standard input and output, until the input closes.
+//! MCP over standard input and output, until either closes.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 
@@ -17,11 +17,22 @@ pub fn serve(options: &Options, upstream: Option<Upstream>) -> Result<()> {
     if let Some(daemon) = handler.0.upstream.clone() {
         std::thread::spawn(move || daemon.noted(daemon.health()));
     }
-    super::block_on(tokio::runtime::Builder::new_current_thread(), async {
-        match handler.serve(Lines::open()).await {
+    let (failed, mut failures) = tokio::sync::mpsc::channel(1);
+    let serving = async {
+        match handler.serve(Lines::open(failed)).await {
             Err(ServerInitializeError::ConnectionClosed(_)) => {}
             started => drop(started?.waiting().await?),
         }
         Ok(())
+    };
+    super::block_on(tokio::runtime::Builder::new_current_thread(), async {
+        let failure = tokio::select! {
+            Some(failure) = failures.recv() => failure,
+            served = serving => match failures.try_recv() {
+                Ok(failure) => failure,
+                Err(_) => return served,
+            },
+        };
+        Err(failure).context("cannot write to standard output")
     })
 }

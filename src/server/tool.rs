@@ -1,13 +1,13 @@
 //! What a tool is. To add one, implement [`Tool`] in a file under tools/ and list it in tools/mod.rs.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rmcp::model::{self, ToolAnnotations};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use tokio_util::sync::CancellationToken;
 
 use super::roots::{Refused, Roots};
 use super::{Toolset, paging, schema};
@@ -31,6 +31,11 @@ pub trait Tool {
 
     /// Runs on a worker thread and may block. An error goes to the caller, so it should say how to call the tool right.
     fn call(request: Self::Request, call: &Call) -> anyhow::Result<Self::Reply>;
+
+    /// Whether a proxy may pass this call to its daemon, because the answer depends on nothing that only this process has.
+    fn can_forward(_arguments: &Value, _call: &Call) -> bool {
+        false
+    }
 }
 
 /// The circumstances of one call.
@@ -41,7 +46,7 @@ pub struct Call {
     /// The folders of `--modules`.
     pub modules: Arc<[std::path::PathBuf]>,
     /// Set once nobody waits for the reply. Long work should look at it between steps.
-    pub cancelled: CancellationToken,
+    pub cancelled: Arc<AtomicBool>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -89,11 +94,12 @@ pub struct Entry {
     pub name: &'static str,
     pub toolset: Toolset,
     pub define: fn() -> model::Tool,
+    pub can_forward: fn(&Value, &Call) -> bool,
     pub run: fn(Value, &Call) -> Result<Value, Failure>,
 }
 
 pub fn entry<T: Tool>() -> Entry {
-    Entry { name: T::NAME, toolset: T::TOOLSET, define: define::<T>, run: run::<T> }
+    Entry { name: T::NAME, toolset: T::TOOLSET, define: define::<T>, can_forward: T::can_forward, run: run::<T> }
 }
 
 fn define<T: Tool>() -> model::Tool {
@@ -117,7 +123,7 @@ fn tidy(mut arguments: Value) -> Value {
 }
 
 fn run<T: Tool>(arguments: Value, call: &Call) -> Result<Value, Failure> {
-    if call.cancelled.is_cancelled() {
+    if call.cancelled.load(Ordering::Relaxed) {
         return Err(Failure::BadRequest("the call was cancelled".to_owned()));
     }
     let request = serde_json::from_value(tidy(arguments)).map_err(|error| {

@@ -1,6 +1,7 @@
 //! Runs blocking work: a few jobs at once, with a bounded queue, and a panic costs only its own job.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+use std::thread::available_parallelism;
 
 use tokio::sync::Semaphore;
 
@@ -16,10 +17,18 @@ pub struct Workers {
     running: Arc<Semaphore>,
 }
 
+pub fn most_running() -> usize {
+    static MOST: LazyLock<usize> = LazyLock::new(|| available_parallelism().map_or(1, usize::from).max(MIN_RUNNING));
+    *MOST
+}
+
 impl Workers {
     pub fn new() -> Self {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        Self { admitted: Semaphore::new(MAX_ADMITTED), running: Arc::new(Semaphore::new(cores.max(MIN_RUNNING))) }
+        Self { admitted: Semaphore::new(MAX_ADMITTED), running: Arc::new(Semaphore::new(most_running())) }
+    }
+
+    pub fn running(&self) -> usize {
+        most_running() - self.running.available_permits()
     }
 
     /// If the future is dropped while the job waits, the job never starts.
@@ -38,15 +47,6 @@ impl Workers {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[tokio::test]
-    async fn a_panic_costs_one_job() {
-        let workers = Workers::new();
-        for _ in 0..=workers.running.available_permits() {
-            assert!(matches!(workers.run(|| panic!("on purpose")).await, Err::<(), _>(Failure::Internal)));
-        }
-        assert_eq!(workers.run(|| 7).await.unwrap(), 7);
-    }
 
     #[tokio::test]
     async fn a_full_queue_refuses_at_once() {

@@ -3,6 +3,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
@@ -36,6 +37,15 @@ pub fn column<'a>(list: &'a Value, field: &str) -> Vec<&'a str> {
     list.as_array().unwrap().iter().map(|item| item[field].as_str().unwrap()).collect()
 }
 
+/// Waits for what another process will do in its own time.
+pub fn eventually(mut holds: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !holds() {
+        assert!(started.elapsed() < Duration::from_secs(60), "it never happened");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
 /// An initialised MCP session over stdio, one request at a time.
 pub struct Session {
     child: Child,
@@ -64,13 +74,21 @@ impl Session {
         self.child.stdin.as_mut().unwrap().write_all(&[line.as_ref(), b"\n"].concat()).unwrap();
     }
 
+    /// The next message, or `None` once the server has ended.
+    pub fn receive(&mut self) -> Option<Value> {
+        (&mut self.replies).lines().next().map(|line| serde_json::from_str(&line.unwrap()).unwrap())
+    }
+
+    pub fn close_input(&mut self) {
+        self.child.stdin = None;
+    }
+
     /// The whole response. Every line before it must be JSON too.
     pub fn request(&mut self, method: &str, params: Value) -> Value {
         self.last_id += 1;
         self.send(json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params }).to_string());
-        let mut messages =
-            (&mut self.replies).lines().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
-        messages.find(|message| message["id"] == self.last_id).expect("the server ended")
+        let id = self.last_id;
+        std::iter::from_fn(|| self.receive()).find(|message| message["id"] == id).expect("the server ended")
     }
 
     /// The structured reply of a call that must succeed.
@@ -126,6 +144,11 @@ impl Daemon {
 
     pub fn post(&self, path: &str, body: &Value) -> (u16, Value) {
         self.send("POST", path, &[], &body.to_string())
+    }
+
+    pub fn metrics(&self) -> String {
+        let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
+        agent.get(format!("{}/metrics", self.url)).call().unwrap().body_mut().read_to_string().unwrap()
     }
 
     /// The status, and the body if it is JSON.

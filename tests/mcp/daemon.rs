@@ -10,11 +10,6 @@ use crate::common::{Daemon, Session, column, hardpan, json_of};
 
 const VOLUME: &str = "resource \"aws_ebs_volume\" \"data\" {}";
 
-fn metrics(daemon: &Daemon) -> String {
-    let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
-    agent.get(format!("{}/metrics", daemon.url)).call().unwrap().body_mut().read_to_string().unwrap()
-}
-
 #[test]
 fn a_proxy_uses_the_daemon_keeps_its_own_paths_and_outlives_it() {
     let (daemon, folder) = (Daemon::start(&[]), tempfile::tempdir().unwrap());
@@ -29,9 +24,11 @@ fn a_proxy_uses_the_daemon_keeps_its_own_paths_and_outlives_it() {
     assert_eq!(session.call("scan", json!({ "path": "." }))["findings"][0]["file"], "main.tf");
     std::fs::write(folder.path().join("hardpan.toml"), "[modules]\nname = 100.0").unwrap();
     assert!(session.call("search_modules", json!({ "query": "vpc" }))["results"][0]["score"].as_f64() > Some(100.0));
-    let counted = metrics(&daemon);
+    let counted = daemon.metrics();
     assert!(counted.contains(r#"hardpan_tool_calls_total{tool="search_corpus",outcome="ok"} 1"#), "{counted}");
-    assert!(!counted.contains(r#"tool="scan""#));
+    assert!(!counted.contains(r#"tool="scan""#) && !counted.contains(r#"tool="search_modules""#));
+    session.call("scan", json!({ "files": { "main.tf": VOLUME } }));
+    assert!(daemon.metrics().contains(r#"tool="scan""#));
 
     drop(daemon);
     for _ in 0..2 {
@@ -47,7 +44,7 @@ fn overload_gets_503_on_both_interfaces_while_health_answers() {
     let mut stalled = TcpStream::connect(address).unwrap();
     write!(stalled, "GET /v1/sources HTTP/1.1\r\nHost: {address}\r\nConnection: close\r\nContent-Length: 2\r\n\r\n{{")
         .unwrap();
-    assert!((0..2000).any(|_| metrics(&daemon).contains("hardpan_http_requests_in_flight 1")));
+    assert!((0..2000).any(|_| daemon.metrics().contains("hardpan_http_requests_in_flight 1")));
 
     let list = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/list" });
     let statuses = [daemon.post("/mcp", &list).0, daemon.get("/v1/sources", &[]).0, daemon.get("/health", &[]).0];
@@ -129,5 +126,5 @@ async fn two_replicas_behind_a_round_robin_proxy_serve_one_client() {
         let reply = client.call_tool(rmcp::model::CallToolRequestParams::new("list_sources")).await.unwrap();
         assert_eq!(reply.is_error, Some(false));
     }
-    assert!(replicas.iter().all(|replica| metrics(replica).contains(r#"tool="list_sources",outcome="ok""#)));
+    assert!(replicas.iter().all(|replica| replica.metrics().contains(r#"tool="list_sources",outcome="ok""#)));
 }

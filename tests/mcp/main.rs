@@ -6,6 +6,7 @@ mod common;
 
 mod clients;
 mod daemon;
+mod faults;
 mod http;
 mod offline;
 mod scan;

@@ -1,81 +1,44 @@
 use std::fs;
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::common::{Session, column, error_of, hardpan};
+use crate::common::{Session, column, error_of, eventually, hardpan};
+use crate::pdf::{pdf, shown};
 
 const RUNBOOK: &str = "---\ntitle: Billing runbook\nowner: payments\n---\nFor whoever is on call.\n\n\
     ## Failover\n\nPromote the standby in Frankfurt when the invoice ledger stops answering.\n\n\
     ```sh\nledgerctl promote --standby\n```\n";
 
 /// A folder of documents, and a cache of its own.
-struct Team {
+pub struct Team {
     documents: TempDir,
     cache: TempDir,
 }
 
 impl Team {
-    fn with(files: &[(&str, &[u8])]) -> Self {
+    pub fn with(files: &[(&str, &[u8])]) -> Self {
         let team = Self { documents: TempDir::new().unwrap(), cache: TempDir::new().unwrap() };
         files.iter().for_each(|(name, bytes)| team.write(name, bytes));
         team
     }
 
-    fn write(&self, name: &str, bytes: &[u8]) {
+    pub fn write(&self, name: &str, bytes: &[u8]) {
         let path = self.documents.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, bytes).unwrap();
     }
 
-    fn command(&self) -> std::process::Command {
+    pub fn command(&self) -> std::process::Command {
         let mut command = hardpan();
         command.env("HARDPAN_DOCS", self.documents.path()).env("HARDPAN_CACHE_DIR", self.cache.path());
         command
     }
 
-    fn json(&self, args: &[&str]) -> Value {
+    pub fn json(&self, args: &[&str]) -> Value {
         let output = self.command().args(args).args(["--format", "json"]).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         serde_json::from_slice(&output.stdout).unwrap()
-    }
-}
-
-/// A PDF with one content stream for each page.
-fn pdf(pages: &[&str]) -> Vec<u8> {
-    let kids: String = (0..pages.len()).map(|page| format!("{} 0 R ", 4 + 2 * page)).collect();
-    let mut objects = vec![
-        "<< /Type /Catalog /Pages 2 0 R >>".to_owned(),
-        format!("<< /Type /Pages /Kids [{kids}] /Count {} >>", pages.len()),
-        "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>".to_owned(),
-    ];
-    for content in pages {
-        let stream = objects.len() + 2;
-        let resources = format!("/Resources << /Font << /F1 3 0 R >> /XObject << /Itself {stream} 0 R >> >>");
-        objects.push(format!(
-            "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] {resources} /Contents {stream} 0 R >>"
-        ));
-        objects.push(format!("<< /Length {} >>\nstream\n{content}\nendstream", content.len()));
-    }
-    let (mut file, mut table) = ("%PDF-1.4\n".to_owned(), "0000000000 65535 f \n".to_owned());
-    for (number, object) in (1..).zip(&objects) {
-        table += &format!("{:010} 00000 n \n", file.len());
-        file += &format!("{number} 0 obj\n{object}\nendobj\n");
-    }
-    let (size, start) = (objects.len() + 1, file.len());
-    format!("{file}xref\n0 {size}\n{table}trailer\n<< /Size {size} /Root 1 0 R >>\nstartxref\n{start}\n%%EOF\n").into()
-}
-
-fn shown(text: &str) -> String {
-    format!("BT /F1 12 Tf 72 700 Td ({text}) Tj ET")
-}
-
-fn eventually(mut holds: impl FnMut() -> bool) {
-    let started = Instant::now();
-    while !holds() {
-        assert!(started.elapsed() < Duration::from_secs(60));
-        std::thread::sleep(Duration::from_millis(100));
     }
 }
 
@@ -123,7 +86,7 @@ fn what_cannot_be_read_is_skipped_with_its_reason() {
         (".git/notes.md", b"Hidden."),
         ("binary.txt", b"a\0b"),
         ("broken.pdf", b"%PDF-1.4 and no more"),
-        ("endless.pdf", &pdf(&["/Itself Do"])),
+        ("endless.pdf", &pdf(&["/S0 Do"])),
         ("scan.pdf", &pdf(&["0 0 10 10 re f"])),
         ("sheet.xlsx", b"x"),
     ]);
@@ -179,13 +142,16 @@ fn vectors_are_cached_in_private_and_rebuilt_after_damage() {
 }
 
 #[test]
-fn a_limit_says_what_it_cut() {
-    let team = Team::with(&[("book.md", "# H\nx\n".repeat(50_001).as_bytes())]);
-    (0..5000).for_each(|number| team.write(&format!("note-{number}.txt"), b"x"));
-    let local = team.json(&["info"])["local"].take();
-    assert_eq!((&local["documents"], &local["truncated"]), (&json!(4999), &json!(true)));
-    assert!(local["notes"].to_string().contains("first 5000 files"), "{local}");
-    assert!(local["skipped"][0]["reason"].as_str().unwrap().contains("50000 chunks"), "{local}");
+fn a_file_in_an_older_encoding_is_named_with_the_cause_and_never_misread() {
+    let team = Team::with(&[
+        ("menu.md", b"The caf\xe9 opens at nine."),
+        ("sound.md", "A \u{fffd} is a letter too.".as_bytes()),
+    ]);
+    let reply = team.json(&["search", "letter", "--source", "local", "--method", "bm25"]);
+    assert_eq!(column(&reply["results"], "id"), ["local:sound.md"]);
+    for message in [reply["note"].to_string(), error_of(team.command().args(["explain", "local:menu.md"]))] {
+        assert!(message.contains("menu.md") && message.contains("Windows-1252"), "{message}");
+    }
 }
 
 #[test]

@@ -5,8 +5,10 @@
 mod common;
 
 mod build_checks;
+mod limits;
 mod local;
 mod names;
+mod pdf;
 mod quality;
 mod queries;
 mod reranker;

@@ -80,6 +80,10 @@ impl Tool for Fix {
             ]),
         })
     }
+
+    fn can_forward(arguments: &Value, call: &Call) -> bool {
+        crate::server::input::is_self_contained(arguments, call)
+    }
 }
 
 /// The diff by hunks, cut further where one is longer than `most` bytes, which JSON's escapes can make six times as many.

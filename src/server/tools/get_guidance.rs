@@ -16,4 +16,8 @@ impl Tool for GetGuidance {
         let without_text = serde_json::to_vec(&guidance::get(&request, Limits { text: 0, others })?)?.len();
         guidance::get(&request, Limits { text: call.reply_bytes().saturating_sub(without_text).max(1000), others })
     }
+
+    fn can_forward(_: &serde_json::Value, _: &Call) -> bool {
+        !crate::search::has_additions()
+    }
 }

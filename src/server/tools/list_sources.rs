@@ -16,4 +16,8 @@ impl Tool for ListSources {
     fn call(_: Request, _: &Call) -> anyhow::Result<Reply> {
         Ok(sources::list())
     }
+
+    fn can_forward(_: &serde_json::Value, _: &Call) -> bool {
+        !crate::search::has_additions()
+    }
 }

@@ -1,6 +1,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use crate::catalog::{Catalog, list, search, show};
 use crate::config::Config;
@@ -15,8 +17,11 @@ impl Tool for SearchModules {
     type Reply = search::Reply;
 
     fn call(request: search::Request, call: &Call) -> Result<search::Reply> {
-        let config = workspace(call).map(|folder| Config::find(&folder)).transpose()?.unwrap_or_default();
-        search::run(&catalog(call)?, config.table("modules")?, &request)
+        search::run(&catalog(call)?, weights(call)?, &request)
+    }
+
+    fn can_forward(_: &Value, call: &Call) -> bool {
+        !has_own_modules(call) && weights(call).is_ok_and(|table: toml::Table| table.is_empty())
     }
 }
 
@@ -32,6 +37,10 @@ impl Tool for GetModule {
     fn call(request: show::Request, call: &Call) -> Result<show::Reply> {
         show::run(&catalog(call)?, &request, call.reply_bytes())
     }
+
+    fn can_forward(_: &Value, call: &Call) -> bool {
+        !has_own_modules(call)
+    }
 }
 
 pub struct ModulesList;
@@ -45,6 +54,10 @@ impl Tool for ModulesList {
     fn call(request: list::Request, call: &Call) -> Result<list::Reply> {
         Ok(list::run(&catalog(call)?, &request, call.reply_bytes()))
     }
+
+    fn can_forward(_: &Value, call: &Call) -> bool {
+        !has_own_modules(call)
+    }
 }
 
 /// The working directory or the first root, if the server may read paths at all.
@@ -54,4 +67,12 @@ fn workspace(call: &Call) -> Option<PathBuf> {
 
 fn catalog(call: &Call) -> Result<Catalog> {
     Catalog::open(&call.modules, workspace(call).as_deref())
+}
+
+fn weights<T: DeserializeOwned + Default>(call: &Call) -> Result<T> {
+    workspace(call).map(|folder| Config::find(&folder)).transpose()?.unwrap_or_default().table("modules")
+}
+
+fn has_own_modules(call: &Call) -> bool {
+    !call.modules.is_empty() || workspace(call).is_some_and(|folder| folder.join(".terraform/modules").is_dir())
 }

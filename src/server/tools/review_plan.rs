@@ -28,4 +28,8 @@ impl Tool for ReviewPlan {
     fn call(Request { path, files }: Request, call: &Call) -> anyhow::Result<Review> {
         Ok(plan::review(&scan_request(path, files, call)?, false)?.digest(plan::DIGEST_BYTES))
     }
+
+    fn can_forward(arguments: &serde_json::Value, call: &Call) -> bool {
+        crate::server::input::is_self_contained(arguments, call)
+    }
 }

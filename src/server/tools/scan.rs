@@ -84,4 +84,8 @@ impl Tool for Scan {
             summary: report.summary,
         })
     }
+
+    fn can_forward(arguments: &Value, call: &Call) -> bool {
+        crate::server::input::is_self_contained(arguments, call)
+    }
 }

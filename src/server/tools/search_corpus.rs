@@ -13,4 +13,8 @@ impl Tool for SearchCorpus {
     fn call(request: Request, _: &Call) -> anyhow::Result<Reply> {
         search::run(&request)
     }
+
+    fn can_forward(_: &serde_json::Value, _: &Call) -> bool {
+        !search::has_additions()
+    }
 }

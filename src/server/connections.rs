@@ -1,0 +1,75 @@
+//! Accepts the daemon's connections, and closes those of clients that have gone quiet, which `axum::serve` never does.
+
+use std::time::Duration;
+
+use axum::Router;
+use axum::serve::Listener;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+/// How long a client may take to send a request's head, or go without reading its reply. Load balancers commonly reuse
+/// a connection for up to a minute, and fail a request if it is closed first.
+const PATIENCE: Duration = Duration::from_secs(75);
+
+/// Returns once `stopping` is set and every request in flight has been answered.
+pub async fn serve(mut listener: TcpListener, routes: Router, stopping: CancellationToken) {
+    // This builds the routes once, rather than for each request.
+    let routes: Router = routes.with_state(());
+    let mut open = JoinSet::new();
+    loop {
+        tokio::select! {
+            (stream, _) = Listener::accept(&mut listener) => {
+                open.spawn(converse(stream, routes.clone(), PATIENCE, stopping.clone()));
+            }
+            Some(_) = open.join_next() => {}
+            () = stopping.cancelled() => break,
+        }
+    }
+    drop(listener);
+    while open.join_next().await.is_some() {}
+}
+
+async fn converse(stream: TcpStream, routes: Router, patience: Duration, stopping: CancellationToken) {
+    drop(stream.set_nodelay(true));
+    #[cfg(target_os = "linux")]
+    drop(socket2::SockRef::from(&stream).set_tcp_user_timeout(Some(patience)));
+    let connection = http1::Builder::new()
+        .timer(TokioTimer::new())
+        .header_read_timeout(patience)
+        .serve_connection(TokioIo::new(stream), TowerToHyperService::new(routes));
+    let mut connection = std::pin::pin!(connection);
+    if stopping.run_until_cancelled(connection.as_mut()).await.is_none() {
+        connection.as_mut().graceful_shutdown();
+        drop(connection.await);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_client_that_sends_or_reads_nothing_loses_its_connection() {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let routes = Router::new().route("/large", axum::routing::get(async || vec![0u8; 64 << 20]));
+        for sent in [
+            "",
+            "GET / HTTP/1.1\r\nHost: loc",
+            "GET / HTTP/1.1\r\n\r\n",
+            #[cfg(target_os = "linux")]
+            "GET /large HTTP/1.1\r\n\r\n",
+        ] {
+            let mut client = std::net::TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+            client.write_all(sent.as_bytes()).unwrap();
+            let stream = listener.accept().await.unwrap().0;
+            let conversation = converse(stream, routes.clone(), Duration::from_millis(200), CancellationToken::new());
+            assert!(tokio::time::timeout(Duration::from_secs(60), conversation).await.is_ok(), "{sent:?}");
+        }
+    }
+}

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
+use hardpan_iac::Tree;
+use hardpan_iac::tree::repository_root;
 use serde::de::DeserializeOwned;
 
 pub const FILE_NAME: &str = "hardpan.toml";
@@ -17,22 +19,33 @@ pub struct Config {
 }
 
 impl Config {
-    /// Reads the nearest `hardpan.toml` in `start` or above it, no higher than the repository's root.
+    /// Reads the nearest `hardpan.toml` in the folder `start` or above it, no higher than the repository's root.
     pub fn find(start: &Path) -> Result<Self> {
-        let start = std::path::absolute(start)?;
-        let top = start.ancestors().position(|dir| dir.join(".git").exists());
-        let folders = start.ancestors().take(top.map_or(1 + usize::from(start.is_file()), |top| top + 1));
-        let file = folders.map(|dir| dir.join(FILE_NAME)).find(|file| file.is_file());
-        file.map_or_else(|| Ok(Self::default()), |file| Self::read(&file))
+        let start = start.canonicalize().with_context(|| format!("cannot open {}", start.display()))?;
+        let mut tree = Tree::default();
+        tree.allow(repository_root(&start).unwrap_or(&start))?;
+        Self::find_in(&tree, &start)
+    }
+
+    /// Reads the nearest `hardpan.toml` at or above `start` that `tree` may read.
+    pub fn find_in(tree: &Tree, start: &Path) -> Result<Self> {
+        let file = start.ancestors().map(|folder| folder.join(FILE_NAME)).find(|file| tree.is_file(file));
+        file.map_or_else(|| Ok(Self::default()), |file| Self::parse(tree.read(&file), &file))
     }
 
     pub fn read(file: &Path) -> Result<Self> {
-        let text = hardpan_iac::text::read(file).with_context(|| format!("cannot read {}", file.display()))?;
-        Self::parse(&text, file)
+        Self::parse(hardpan_iac::text::read(file), file)
     }
 
-    pub fn parse(text: &str, file: &Path) -> Result<Self> {
-        let tables: toml::Table = text.parse().with_context(|| format!("{} is not valid TOML", file.display()))?;
+    fn parse(text: std::io::Result<String>, file: &Path) -> Result<Self> {
+        let text = text.with_context(|| format!("cannot read {}", file.display()))?;
+        // The library's own message quotes the line, and the file may be a link to one that holds secrets.
+        let located = |error: toml::de::Error| {
+            let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start.min(text.len()))];
+            let line = 1 + memchr::memchr_iter(b'\n', before).count();
+            anyhow!("{}:{line} is not valid TOML: {}", file.display(), error.message())
+        };
+        let tables: toml::Table = text.parse().map_err(located)?;
         if let Some(key) = tables.keys().find(|key| !TABLES.contains(&key.as_str())) {
             bail!("{} has an unknown table `{key}`; the tables are {}", file.display(), TABLES.join(", "));
         }

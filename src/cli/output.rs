@@ -28,12 +28,17 @@ pub fn print_json(reply: &impl Serialize) -> io::Result<()> {
 
 /// Prints text, dropping its colours for pipes and `NO_COLOR`.
 pub fn print(text: &str) -> io::Result<()> {
-    let written = if text.contains('\x1b') {
-        anstream::stdout().lock().write_all(text.as_bytes())
-    } else {
-        io::stdout().lock().write_all(text.as_bytes())
+    let written = match anstream::AutoStream::choice(&io::stdout()) {
+        _ if !text.contains('\x1b') => io::stdout().lock().write_all(text.as_bytes()),
+        // The stream would strip them too, but with a system call for each line.
+        anstream::ColorChoice::Never => io::stdout().lock().write_all(uncoloured(text).as_bytes()),
+        _ => anstream::stdout().lock().write_all(text.as_bytes()),
     };
     finished(written.and_then(|()| io::stdout().flush()))
+}
+
+pub fn uncoloured(text: &str) -> String {
+    anstream::adapter::strip_str(text).collect()
 }
 
 /// A closed pipe is no error, so the exit status stays true.

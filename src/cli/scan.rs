@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
+use hardpan_iac::terraform;
 use hardpan_rules::Severity;
 
 use super::agent::model::ModelArgs;
@@ -13,7 +14,7 @@ use super::scan_input::InputArgs;
 use super::{FINDINGS, UNREADABLE, output};
 use crate::agent::{provider::Client, review};
 use crate::report::{Format, Options, counted};
-use crate::scan::{Baseline, FRAMEWORKS, Gate, Request, Scanner, SecondOpinion};
+use crate::scan::{Baseline, FRAMEWORKS, Gate, Request, Scanner, SecondOpinion, Workspace};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,9 +29,12 @@ pub struct Args {
     /// Exit with 1 for findings of this severity or worse; `none` only reports [default: high]
     #[arg(long, value_name = "SEVERITY", env = "HARDPAN_FAIL_ON")]
     fail_on: Option<Gate>,
-    /// In text and Markdown, also list low and info findings
+    /// In text and Markdown, also list low and info findings; in text, fold nothing
     #[arg(long, short)]
     all: bool,
+    /// In text and Markdown, list all results of this rule and no others. The exit status stays the same
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    show: Vec<String>,
     /// Treat the findings in this baseline as accepted
     #[arg(long, value_name = "FILE", env = "HARDPAN_BASELINE")]
     baseline: Option<PathBuf>,
@@ -73,6 +77,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
     let reviewer = args.review.then(|| Client::new(args.model.settings()?)).transpose()?;
     let scanner = Scanner::new(&request)?;
+    let id_of = |name: &String| {
+        let loaded = scanner.rules.find(name).with_context(|| format!("--show names `{name}`, which is no rule"))?;
+        Ok(loaded.rule.id.clone())
+    };
+    let rules = args.show.iter().map(id_of).collect::<Result<Vec<_>>>()?;
     let mut report = scanner.run()?;
     if let Some(client) = &reviewer {
         let fails_from = args.review_fail_on.and_then(|gate| gate.0);
@@ -81,11 +90,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let gate = args.fail_on.or(scanner.settings.fail_on).unwrap_or_default();
     let least_shown = if args.all { Severity::Info } else { Severity::Medium };
     let shown_from = gate.0.map_or(least_shown, |least| least.min(least_shown));
+    let files = destinations.iter().filter_map(|one| one.file.as_deref()).chain(args.write_baseline.as_deref());
+    refuse_inputs(files, &scanner.workspace)?;
+    let (base, in_full) = (&scanner.workspace.base, args.all || !rules.is_empty());
+    let options = Options { shown_from, rules: &rules, in_full, fails_from: gate.0, base };
     for Destination { format, file } in destinations {
-        let render =
-            || format.render(&report, Options { shown_from, fails_from: gate.0, base: &scanner.workspace.base });
+        let render = || format.render(&report, options);
         match file {
-            Some(file) if format == Format::Text => save(&file, &anstream::adapter::strip_str(&render()?).to_string())?,
+            Some(file) if format == Format::Text => save(&file, &output::uncoloured(&render()?))?,
             Some(file) => save(&file, &render()?)?,
             None if format == Format::Json => output::print_json(&report)?,
             None => output::print(&render()?)?,
@@ -97,8 +109,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
         _ if !report.errors.is_empty() => UNREADABLE,
         Some(file) => {
-            save(file, &(serde_json::to_string_pretty(&Baseline::of(&report.findings, file)?)? + "\n"))?;
-            writeln!(std::io::stderr(), "Stored {} in {}", counted(report.findings.len(), "finding"), file.display())?;
+            save(file, &Baseline::of(&request, &report, file)?.to_json()?)?;
+            let (findings, file) = (counted(report.findings.len(), "finding"), file.display());
+            let _ =
+                writeln!(std::io::stderr(), "Stored {findings} in {file}. Scan with --baseline {file} to accept them.");
             0
         }
         None if report.review.as_ref().is_some_and(SecondOpinion::is_broken) => UNREADABLE,
@@ -132,6 +146,19 @@ fn destinations(mut all: Vec<Destination>, outputs: &[PathBuf]) -> Result<Vec<De
         bail!("only one format can go to standard output; write the others as FORMAT=FILE, or give --output DIR");
     }
     Ok(all)
+}
+
+/// In `scan --write-baseline main.tf`, the file was meant as the input.
+fn refuse_inputs<'a>(written: impl Iterator<Item = &'a Path>, workspace: &Workspace) -> Result<()> {
+    for (file, real) in written.filter_map(|file| Some((file, file.canonicalize().ok().filter(|real| real.is_file())?)))
+    {
+        let is_same =
+            |path: &Path| path.file_name() == real.file_name() && path.canonicalize().is_ok_and(|path| path == real);
+        if terraform::is_source_file(&real) || workspace.sources.files().iter().any(|source| is_same(&source.path)) {
+            bail!("{} is code to scan, and would be overwritten; name another file to write", file.display());
+        }
+    }
+    Ok(())
 }
 
 fn save(file: &Path, text: &str) -> Result<()> {

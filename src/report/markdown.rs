@@ -5,8 +5,10 @@ use std::fmt::{Error, Write};
 use super::{Options, counted, grouped, plain, totals};
 use crate::scan::{Location, Report};
 
-/// Rows in one table. A pull request's comment holds 65,536 characters.
+/// Rows in the longest table.
 const MOST_ROWS: usize = 100;
+/// The room for an average row. With it, all tables together fit the 65,536 characters of a pull request's comment.
+const ROW_BYTES: usize = 240;
 
 /// Text that Markdown, HTML and mentions leave alone.
 pub fn escaped(text: &str) -> String {
@@ -48,28 +50,37 @@ pub fn table(
     Ok(())
 }
 
+/// As [`table`], with fewer rows if they are long.
+fn fitted(out: &mut String, title: &str, columns: &[&str], rows: Vec<Vec<String>>, most: usize) -> Result<(), Error> {
+    let mut bytes = 0;
+    let fits = |row: &&Vec<String>| {
+        bytes += row.iter().map(|cell| cell.len() + " | ".len()).sum::<usize>();
+        bytes <= most * ROW_BYTES
+    };
+    let most = rows.iter().take(most).take_while(fits).count();
+    table(out, title, columns, rows, most)
+}
+
 pub(super) fn render(report: &Report, options: Options) -> Result<String, Error> {
     let mut out = format!("## hardpan\n\n{}.\n", totals(&report.summary));
     let place = |at: &Location| code(&format!("{}:{}", at.file, at.line));
     let errors = report.errors.iter().map(|error| vec![code(&error.place()), escaped(&error.message)]);
-    table(&mut out, "Could not be read", &["Place", "Cause"], errors.collect(), MOST_ROWS)?;
+    fitted(&mut out, "Could not be read", &["Place", "Cause"], errors.collect(), MOST_ROWS / 4)?;
 
-    let rules = grouped(report, options.shown_from);
+    let rules = grouped(report, options);
     let findings = rules.iter().flat_map(|(_, places)| places.values()).map(|instances| {
         let first = instances[0];
         let more = if instances.len() == 1 { String::new() } else { format!(" and {} more", instances.len() - 1) };
         let resource = code(&first.resource) + &more;
         vec![first.severity.to_string(), escaped(&first.message), resource, place(&first.at), code(&first.about.rule)]
     });
-    table(&mut out, "Findings", &["Severity", "Finding", "Resource", "Place", "Rule"], findings.collect(), MOST_ROWS)?;
+    fitted(&mut out, "Findings", &["Severity", "Finding", "Resource", "Place", "Rule"], findings.collect(), MOST_ROWS)?;
     // A remedy is the rule's own Markdown.
     let remedies =
         rules.iter().map(|(first, _)| vec![code(&first.about.rule), plain(&first.about.remedy).replace('|', "\\|")]);
-    table(&mut out, "What to do", &["Rule", "Remedy"], remedies.collect(), MOST_ROWS / 2)?;
+    fitted(&mut out, "What to do", &["Rule", "Remedy"], remedies.collect(), MOST_ROWS / 2)?;
 
-    let doubts =
-        report.undetermined.iter().filter(|entry| entry.severity.is_none_or(|level| level >= options.shown_from));
-    let doubts = doubts.map(|entry| {
+    let doubts = options.undetermined(report).map(|entry| {
         vec![
             code(&entry.resource),
             place(&entry.at),
@@ -77,14 +88,14 @@ pub(super) fn render(report: &Report, options: Options) -> Result<String, Error>
             escaped(&entry.reason),
         ]
     });
-    table(&mut out, "Undetermined", &["Resource", "Place", "Rule", "Why"], doubts.collect(), MOST_ROWS / 4)?;
-    let suppressed = report.suppressed.iter().filter(|one| one.source != "baseline");
-    let suppressed =
-        suppressed.map(|one| vec![code(&one.resource), code(&one.rule), code(&one.source), escaped(&one.reason)]);
-    table(&mut out, "Suppressed", &["Resource", "Rule", "By", "Reason"], suppressed.collect(), MOST_ROWS / 4)?;
+    fitted(&mut out, "Undetermined", &["Resource", "Place", "Rule", "Why"], doubts.collect(), MOST_ROWS / 4)?;
+    let suppressed = options
+        .suppressed(report)
+        .map(|one| vec![code(&one.resource), code(&one.rule), code(&one.source), escaped(&one.reason)]);
+    fitted(&mut out, "Suppressed", &["Resource", "Rule", "By", "Reason"], suppressed.collect(), MOST_ROWS / 4)?;
     let unused =
-        report.unused_suppressions.iter().map(|one| vec![code(&one.source), code(&one.rule), escaped(&one.reason)]);
-    table(&mut out, "Unused suppressions", &["Place", "Rule", "Why"], unused.collect(), MOST_ROWS / 4)?;
+        options.unused(report).into_iter().map(|one| vec![code(&one.source), code(&one.rule), escaped(&one.reason)]);
+    fitted(&mut out, "Unused suppressions", &["Place", "Rule", "Why"], unused.collect(), MOST_ROWS / 4)?;
     if let Some(compliance) = &report.compliance {
         let rows = compliance
             .controls

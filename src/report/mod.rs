@@ -13,7 +13,7 @@ use anyhow::Result;
 use hardpan_rules::Severity;
 use indexmap::IndexMap;
 
-use crate::scan::{Finding, Location, Report, Summary};
+use crate::scan::{Baseline, Finding, Location, Report, Summary, Suppressed, Undetermined, UnusedSuppression};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -28,10 +28,41 @@ pub enum Format {
 pub struct Options<'a> {
     /// In text and Markdown, less severe results are only counted.
     pub shown_from: Severity,
+    /// If there are any, text and Markdown list only these rules' results, whatever their severity.
+    pub rules: &'a [String],
+    /// Text cuts no list short.
+    pub in_full: bool,
     /// In JUnit, less severe findings are not failures.
     pub fails_from: Option<Severity>,
     /// What the report's file names are relative to.
     pub base: &'a Path,
+}
+
+impl Options<'_> {
+    /// Whether text and Markdown list a result. One with no rule is something that was not looked into.
+    fn shows(&self, rule: Option<&String>, severity: Option<Severity>) -> bool {
+        match self.rules {
+            [] => severity.is_none_or(|severity| severity >= self.shown_from),
+            rules => rule.is_some_and(|rule| rules.contains(rule)),
+        }
+    }
+
+    fn undetermined<'r>(&self, report: &'r Report) -> impl Iterator<Item = &'r Undetermined> {
+        report.undetermined.iter().filter(|entry| self.shows(entry.rule.as_ref(), entry.severity))
+    }
+
+    /// A baseline's findings are only counted.
+    fn suppressed<'r>(&self, report: &'r Report) -> impl Iterator<Item = &'r Suppressed> {
+        report.suppressed.iter().filter(|one| one.source != Baseline::SOURCE && self.shows(Some(&one.rule), None))
+    }
+
+    /// Those that call for an edit come first.
+    fn unused<'r>(&self, report: &'r Report) -> Vec<&'r UnusedSuppression> {
+        let shown = report.unused_suppressions.iter().filter(|one| self.shows(Some(&one.rule), None));
+        let mut unused: Vec<_> = shown.collect();
+        unused.sort_by_key(|one| one.is_foreign);
+        unused
+    }
 }
 
 impl Format {
@@ -61,9 +92,11 @@ impl Format {
 type ByPlace<'a> = IndexMap<(&'a Location, &'a str), Vec<&'a Finding>>;
 
 /// Findings by rule, worst first.
-fn grouped(report: &Report, least: Severity) -> Vec<(&Finding, ByPlace<'_>)> {
+fn grouped<'r>(report: &'r Report, options: Options) -> Vec<(&'r Finding, ByPlace<'r>)> {
     let mut rules = IndexMap::<&str, (&Finding, ByPlace)>::new();
-    for finding in report.findings.iter().filter(|finding| finding.severity >= least) {
+    for finding in
+        report.findings.iter().filter(|finding| options.shows(Some(&finding.about.rule), Some(finding.severity)))
+    {
         let (_, places) = rules.entry(&finding.about.rule).or_insert_with(|| (finding, IndexMap::new()));
         places.entry((&finding.at, &finding.message)).or_default().push(finding);
     }
@@ -87,7 +120,8 @@ pub fn totals(summary: &Summary) -> String {
         (summary.undetermined - summary.not_covered, "undetermined"),
         (summary.not_covered, "not covered"),
         (summary.resources_without_rules, "of types with no rule"),
-        (summary.suppressed, "suppressed"),
+        (summary.suppressed - summary.in_baseline, "suppressed"),
+        (summary.in_baseline, "in the baseline"),
         (summary.errors, "unreadable"),
     ];
     let rest = rest.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("; {count} {what}"));

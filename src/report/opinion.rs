@@ -69,12 +69,15 @@ pub(super) fn markdown(out: &mut String, review: &SecondOpinion) -> Result<(), E
     writeln!(out, "\nThe model {}: {}", code(&review.model), escaped(&totals(review)))
 }
 
-/// Adds to a finished run. The rule has no security score, so code scanning does not rank these with the others.
-pub(super) fn sarif(run: &mut Value, review: &SecondOpinion, mut location: impl FnMut(&str, usize) -> Value) {
+/// Adds its rule and errors to a run, and gives its results.
+///
+/// The rule has no security score, so code scanning does not rank these with the others.
+pub(super) fn sarif(run: &mut Value, review: &SecondOpinion, location: impl Fn(&str, usize) -> Value) -> Vec<Value> {
     let mut push = |list: &str, item| run.pointer_mut(list).and_then(Value::as_array_mut).map(|all| all.push(item));
     let about = json!({"text": "A language model's second opinion, which may be wrong"});
     let rule = json!({"id": RULE, "shortDescription": about, "fullDescription": about, "help": about});
     push("/tool/driver/rules", rule);
+    let mut results = Vec::new();
     for finding in &review.findings {
         let details = details(finding).collect::<Vec<_>>().join(" ");
         let text = format!("{}: {}. {details}", finding.resource, headline(review, finding));
@@ -85,13 +88,14 @@ pub(super) fn sarif(run: &mut Value, review: &SecondOpinion, mut location: impl 
             "locations": [location(&finding.at.file, finding.at.line)],
             "properties": {"source": finding.source, "severity": finding.severity, "confidence": finding.confidence},
         });
-        push("/results", result);
+        results.push(result);
     }
     for error in &review.errors {
         let at = location(&error.file, error.line.unwrap_or(1));
         let note = json!({"level": "warning", "message": {"text": literal(&error.message)}, "locations": [at]});
         push("/invocations/0/toolExecutionNotifications", note);
     }
+    results
 }
 
 pub(super) fn junit(review: &SecondOpinion) -> TestSuite {

@@ -1,6 +1,6 @@
 //! Runs the rules on one configuration.
 
-use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
@@ -9,8 +9,10 @@ use hardpan_rules::{Links, Subject, Verdict};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::census::Seen;
+use super::doubt::{Doubt, explain};
 use super::redact::Redactor;
-use super::suppress::Candidate;
+use super::suppress::{Candidate, Cover};
 use super::{Finding, Loaded, Location, Scanner, Suppressed, Undetermined, Unit};
 use crate::catalog::Fault;
 
@@ -20,53 +22,56 @@ pub struct Checked {
     pub findings: Vec<Finding>,
     pub undetermined: Vec<Undetermined>,
     pub suppressed: Vec<Suppressed>,
-    pub resources: usize,
-    /// Deployed resources of types that no rule names.
-    pub without_rules: usize,
-    /// How many resources passed each rule. Counted only for a report by control.
-    pub passes: BTreeMap<String, usize>,
+    pub(super) seen: Vec<Seen>,
+    pub(super) root: PathBuf,
+    pub(super) is_plan: bool,
 }
 
 impl Checked {
-    pub fn merged(mut self, other: Self) -> Self {
+    pub(super) fn merged(mut self, other: Self) -> Self {
         self.findings.extend(other.findings);
         self.undetermined.extend(other.undetermined);
         self.suppressed.extend(other.suppressed);
-        self.resources += other.resources;
-        self.without_rules += other.without_rules;
-        other.passes.into_iter().for_each(|(rule, count)| *self.passes.entry(rule).or_default() += count);
+        self.seen.extend(other.seen);
         self
     }
 }
 
 /// Turns verdicts on one configuration into a report's entries.
-pub struct Recorder<'a> {
+struct Recorder<'a> {
     scanner: &'a Scanner<'a>,
     configuration: &'a Configuration,
     redactor: OnceLock<Redactor>,
 }
 
 impl Scanner<'_> {
-    pub fn check(&self, Unit { configuration, faults, .. }: &Unit) -> Result<Checked> {
+    pub fn check(&self, Unit { configuration, faults, changes }: &Unit) -> Result<Checked> {
         let links = Links::new(configuration);
         let mut kinds: Vec<_> = configuration.resources.iter().map(|resource| resource.kind.as_str()).collect();
         kinds.sort_unstable();
         kinds.dedup();
+        // A rule is parsed when its type first turns up, which is most of a small scan.
         let with_rules = |kind| Ok((kind, self.rules.for_kind(kind)?));
         let rules: FxHashMap<_, _> = kinds.into_par_iter().map(with_rules).collect::<Result<_>>()?;
         let recorder = Recorder { scanner: self, configuration, redactor: OnceLock::new() };
 
         let check_one = |mut checked: Checked, resource: &Resource| {
             let (subject, rules) = (Subject::new(resource, &links), &rules[resource.kind.as_str()]);
-            for loaded in rules {
-                if let Some(part) = recorder.record(&mut checked, loaded, resource, subject.check(&loaded.rule)) {
+            let mut passed = Vec::new();
+            for loaded in rules.iter() {
+                let verdict = subject.check(&loaded.rule);
+                if self.request.framework.is_some() && matches!(verdict, Verdict::Pass) {
+                    passed.push(Arc::clone(&loaded.about));
+                }
+                if let Some(part) = recorder.record(&mut checked, loaded, resource, verdict) {
                     recorder.record_beyond(&mut checked, loaded, &subject, part);
                 }
             }
-            if resource.is_managed() {
-                checked.resources += 1;
-                checked.without_rules +=
-                    usize::from(rules.iter().all(|one| one.rule.labels().all(|label| label == "*")));
+            let calls = resource.calls.iter().map(|call| call.span.start);
+            let is_managed = resource.is_managed();
+            if (is_managed || !passed.is_empty()) && self.is_wanted([resource.span.start].into_iter().chain(calls)) {
+                let has_rules = rules.iter().any(|one| one.rule.labels().any(|label| label != "*"));
+                checked.seen.push(Seen { address: resource.address.to_string(), is_managed, has_rules, passed });
             }
             checked
         };
@@ -74,7 +79,7 @@ impl Scanner<'_> {
         let mut checked = parts.reduce(Checked::default, Checked::merged);
         faults.iter().for_each(|fault| recorder.record_call(&mut checked, fault));
         recorder.record_gaps(&mut checked);
-        Ok(checked)
+        Ok(Checked { root: configuration.root.clone(), is_plan: changes.is_some(), ..checked })
     }
 }
 
@@ -84,14 +89,11 @@ impl Recorder<'_> {
         // A stand-in is silent about what the catalog is not certain of; the call itself is listed as not covered.
         let is_stand_in = resource.calls.last().is_some_and(|call| call.provenance == Provenance::Catalog);
         match verdict {
-            Verdict::Pass if self.scanner.request.framework.is_some() => {
-                *checked.passes.entry(loaded.rule.id.clone()).or_default() += 1;
-            }
             Verdict::Fail { origin, message } if !(is_stand_in && resource.is_uncertain()) => {
                 return self.record_failure(checked, loaded, resource, origin, message);
             }
             Verdict::Undetermined { origin, cause } if !is_stand_in => {
-                self.record_doubt(checked, loaded, resource, origin, &cause);
+                self.record_doubt(checked, loaded, resource, origin, explain(&cause));
             }
             _ => {}
         }
@@ -125,38 +127,43 @@ impl Recorder<'_> {
     ) -> Option<Span> {
         let candidate = self.candidate(loaded, resource, origin)?;
         let (scanner, redactor) = (self.scanner, self.redactor());
+        let (about, severity) = (&loaded.about, scanner.rules.severity_of(&loaded.rule));
+        let (at, calls) = (self.location(candidate.at), scanner.call_chain(resource));
+        let shown_address = redactor.address(resource.written_address());
+        if let Some(Cover { source, reason, part }) = scanner.suppressions.covering(&scanner.workspace, &candidate) {
+            let (rule, aliases, reason) = (about.rule.clone(), about.aliases.clone(), redactor.script(&reason));
+            let resource = shown_address;
+            checked.suppressed.push(Suppressed { at, resource, rule, aliases, severity, source, reason, calls });
+            return part;
+        }
         // A plan's own text holds every secret in the clear, and says little anyway.
         let is_plan = |place: &Place| {
             self.configuration.language == Language::Terraform && place.file.path == self.configuration.root
         };
         let place = scanner.workspace.sources.locate(candidate.at).filter(|place| !is_plan(place));
-        let finding = Finding {
-            about: Arc::clone(&loaded.about),
-            severity: scanner.rules.severity_of(&loaded.rule),
-            resource: redactor.address(resource.written_address()),
+        checked.findings.push(Finding {
+            about: Arc::clone(about),
+            severity,
+            resource: shown_address,
             resource_type: resource.kind.to_string(),
-            at: self.location(candidate.at),
+            at,
             message: message.map_or_else(|| loaded.rule.front.title.clone(), |message| redactor.text(&message)),
             snippet: place.map(|place| redactor.snippet(&place, origin.sensitive)).unwrap_or_default(),
-            calls: scanner.call_chain(resource),
+            calls,
             root: self.configuration.root.clone(),
+            other_roots: Vec::new(),
             address: resource.address.to_string(),
-        };
-        let Some(cover) = scanner.suppressions.covering(&scanner.workspace, &candidate) else {
-            checked.findings.push(finding);
-            return None;
-        };
-        checked.suppressed.push(Suppressed::new(&finding, cover.source, redactor.script(&cover.reason)));
-        cover.part
+        });
+        None
     }
 
-    fn record_doubt(&self, checked: &mut Checked, loaded: &Loaded, resource: &Resource, origin: Origin, cause: &Cause) {
+    fn record_doubt(&self, checked: &mut Checked, loaded: &Loaded, resource: &Resource, origin: Origin, doubt: Doubt) {
         let scanner = self.scanner;
         let Some(candidate) = self.candidate(loaded, resource, origin) else { return };
         if scanner.suppressions.covering(&scanner.workspace, &candidate).is_some() {
             return;
         }
-        let (depends_on, reason, advice) = explain(cause);
+        let Doubt { depends_on, reason, advice } = doubt;
         let redactor = self.redactor();
         checked.undetermined.push(Undetermined {
             rule: Some(loaded.rule.id.clone()),
@@ -177,9 +184,9 @@ impl Recorder<'_> {
             self.record_failure(checked, &loaded, call, origin, Some(message.clone()));
             return;
         }
-        let known = checked.undetermined.len();
-        self.record_doubt(checked, &loaded, call, origin, &Cause::Module(call.address.clone()));
-        checked.undetermined[known..].iter_mut().for_each(|doubt| doubt.reason = format!("it depends on {message}"));
+        let doubt =
+            Doubt { reason: format!("it depends on {message}"), ..explain(&Cause::Module(call.address.clone())) };
+        self.record_doubt(checked, &loaded, call, origin, doubt);
     }
 
     fn record_gaps(&self, checked: &mut Checked) {
@@ -223,35 +230,4 @@ fn without_blocks(attributes: &Value, part: Span) -> Option<Value> {
     let origin = Origin { site: attributes.origin.site, ..blocks.origin };
     *blocks = Value::list(blocks.items().filter(|item| !is_inside(item))).with_origin(origin);
     Some(Value::owned_object(object.owner.clone()?, entries).with_origin(attributes.origin))
-}
-
-/// What decides an unknown, why it is unknown, and how to supply it.
-pub(super) fn explain(cause: &Cause) -> (String, String, String) {
-    match cause {
-        Cause::Variable(name) => {
-            let full = if name.contains('.') { name.to_string() } else { format!("var.{name}") };
-            let advice = format!("Supply it with --var {name}=VALUE or --var-file FILE, or scan a plan.");
-            (full.clone(), format!("it depends on {full}, which has no value"), advice)
-        }
-        Cause::Parameter(name) => (
-            name.to_string(),
-            format!("it depends on the parameter {name}, which has no value"),
-            format!("Supply it with --parameter {name}=VALUE or --parameters FILE."),
-        ),
-        Cause::Deployment(what) => (
-            what.to_string(),
-            format!("it depends on {what}, which is known only at deployment"),
-            "Scan a plan, or check the deployed value.".to_owned(),
-        ),
-        Cause::Module(call) => (
-            call.to_string(),
-            format!("it depends on an output of {call}, whose source is not on disk"),
-            "Run `terraform init -backend=false`, then scan again.".to_owned(),
-        ),
-        Cause::Invalid(why) => (
-            "an expression".to_owned(),
-            format!("an expression has no value: {why}"),
-            "Check the expression with `terraform validate`, or scan a plan.".to_owned(),
-        ),
-    }
 }

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::RuleSet;
+use super::census::Census;
 use super::check::Checked;
 use crate::corpus;
 
@@ -62,7 +63,7 @@ impl Status {
 }
 
 impl Compliance {
-    pub(super) fn new(framework: &str, rules: &RuleSet, checked: &Checked) -> Result<Self> {
+    pub(super) fn new(framework: &str, rules: &RuleSet, checked: &Checked, census: &Census) -> Result<Self> {
         let framework = framework.to_lowercase();
         if !FRAMEWORKS.contains(&framework.as_str()) {
             bail!("`{framework}` is no framework; they are {}", FRAMEWORKS.join(", "));
@@ -95,7 +96,7 @@ impl Compliance {
                 control.rules.push(id.clone());
                 control.failed += failed.get(id).unwrap_or(&0);
                 control.undetermined += doubted.get(id).unwrap_or(&0);
-                control.passed += checked.passes.get(id).unwrap_or(&0);
+                control.passed += census.passes.get(id).unwrap_or(&0);
                 control.status = match (control.failed, control.undetermined, control.passed) {
                     (0, 0, 0) => Status::NotApplicable,
                     (0, 0, _) => Status::Passed,

@@ -51,7 +51,7 @@ fn problem(rule: &Rule, example: &Example) -> Result<Option<String>> {
     let failed = verdicts.clone().find(|(_, verdict)| matches!(verdict, Verdict::Fail { .. }));
     let doubt = verdicts.find_map(|(address, verdict)| match verdict {
         Verdict::Undetermined { cause, .. } => {
-            Some(format!("{address} is undetermined: {}", super::check::explain(cause).1))
+            Some(format!("{address} is undetermined: {}", super::doubt::explain(cause).reason))
         }
         _ => None,
     });

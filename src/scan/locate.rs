@@ -27,20 +27,4 @@ impl Scanner<'_> {
         };
         resource.calls.iter().filter_map(link).collect()
     }
-
-    /// Whether a result with these places belongs in the report.
-    ///
-    /// Naming one file of a module evaluates its whole folder, but reports only on that file and the modules that it calls.
-    pub fn is_wanted(&self, places: impl IntoIterator<Item = Pos>) -> bool {
-        let files: Vec<_> = places.into_iter().filter_map(|pos| self.workspace.sources.locate(pos)).collect();
-        let selects = |target: &std::path::PathBuf| {
-            let is_variables = hardpan_iac::terraform::is_variables_file(target);
-            let covers =
-                |path: &std::path::Path| path.starts_with(target) || is_variables && path.parent() == target.parent();
-            !hardpan_iac::terraform::is_source_file(target) && !is_variables
-                || files.iter().any(|place| covers(&place.file.path))
-        };
-        !files.first().is_some_and(|place| self.settings.excludes(&place.file.path))
-            && self.workspace.targets.iter().any(selects)
-    }
 }

@@ -1,8 +1,10 @@
 //! Scanning: reads an input, runs the rules on every resource, and reports what it found and what it could not tell.
 
 mod baseline;
+mod census;
 mod check;
 mod compliance;
+mod doubt;
 pub mod examples;
 mod locate;
 mod opinion;
@@ -11,6 +13,7 @@ pub mod redact;
 mod report;
 mod request;
 mod rule_set;
+mod selection;
 mod settings;
 mod suppress;
 mod workspace;
@@ -28,6 +31,7 @@ pub use rule_set::{Loaded, RuleSet};
 pub use settings::{Gate, Settings};
 pub use workspace::Workspace;
 
+use selection::Selection;
 use suppress::Suppressions;
 
 /// Scans. An `Err` is a request that cannot be carried out; input that cannot be read is in the report's `errors`.
@@ -41,6 +45,7 @@ pub struct Scanner<'a> {
     pub workspace: Workspace,
     pub settings: Settings,
     pub rules: RuleSet,
+    selection: Selection,
     suppressions: Suppressions,
 }
 
@@ -50,12 +55,18 @@ impl<'a> Scanner<'a> {
         let settings = Settings::load(request, &workspace)?;
         let rules = RuleSet::load(&request.rule_folders, &settings, &workspace.tree)?;
         let suppressions = Suppressions::new(request, &settings)?;
-        Ok(Self { request, workspace, settings, rules, suppressions })
+        Ok(Self { request, selection: Selection::new(&workspace), workspace, settings, rules, suppressions })
     }
 
     pub fn run(&self) -> Result<Report> {
+        Ok(self.run_and(|_| ())?.0)
+    }
+
+    /// Scans, and gives what `also` makes of each configuration too, so that nothing is read twice.
+    pub fn run_and<T: Send>(&self, also: impl Fn(&Unit) -> T + Sync) -> Result<(Report, Vec<T>)> {
         let baseline = self.settings.baseline(self.request, &self.workspace.tree)?;
-        let (parts, coverage) = self.read(|unit| self.check(&unit))?;
-        Report::assemble(self, parts, coverage, baseline.as_ref())
+        let (parts, coverage) = self.read(|unit| Ok((self.check(&unit)?, also(&unit))))?;
+        let (parts, others) = parts.into_iter().unzip();
+        Ok((Report::assemble(self, parts, coverage, baseline.as_ref())?, others))
     }
 }

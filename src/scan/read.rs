@@ -1,11 +1,12 @@
 //! Finds what there is to scan under the targets, and reads each configuration on its own core.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use hardpan_iac::cloudformation::{self, Parameters};
 use hardpan_iac::terraform::{self, Loader};
 use hardpan_iac::{Configuration, File, ReadError, plan, text};
@@ -29,13 +30,15 @@ pub struct Unit {
 pub struct Coverage {
     pub files: usize,
     pub errors: Vec<ReadError>,
+    /// The folders under the targets that were read only as modules that others call.
+    pub(super) called_modules: BTreeSet<PathBuf>,
 }
 
 #[derive(Default)]
 struct Found {
     folders: BTreeSet<PathBuf>,
     /// Files that may be templates or plans, and whether the user named them.
-    documents: BTreeSet<(PathBuf, bool)>,
+    documents: BTreeMap<PathBuf, bool>,
     errors: Vec<ReadError>,
 }
 
@@ -52,36 +55,55 @@ impl Scanner<'_> {
         let Found { folders, documents, mut errors } = self.discover();
 
         let of_root = |root: Arc<terraform::Module>| {
-            let path = root.dir.clone();
             let faults = catalog::check_calls(&catalog, &loader, &root);
             let (configuration, errors) = terraform::evaluate(&loader, root, options);
-            (path, Some(visit(Unit { configuration, changes: None, faults })), errors)
+            (None, Some(visit(Unit { configuration, changes: None, faults })), errors)
         };
-        let of_document = |(path, named): &(PathBuf, bool)| match self.document(path, *named, &loader, &parameters) {
-            Ok(unit) => (path.clone(), unit.map(&visit), Vec::new()),
-            Err(error) => (path.clone(), None, vec![error]),
+        let of_document = |(path, named): (&PathBuf, &bool)| match self.document(path, *named, &loader, &parameters) {
+            Ok(unit) => (unit.is_some().then(|| path.clone()), unit.map(&visit), Vec::new()),
+            Err(error) => (None, None, vec![error]),
         };
         let roots = loader.roots(&folders);
+        let called_modules = &folders - &roots.iter().map(|root| root.dir.clone()).collect();
+        let goes_on = || !self.request.cancelled.load(Relaxed);
         // Roots differ a hundredfold in cost, so each is a job of its own.
-        let roots = roots.into_par_iter().with_max_len(1).map(of_root);
-        let outcomes: Vec<_> = roots.chain(documents.par_iter().map(of_document)).collect();
+        let roots = roots.into_par_iter().with_max_len(1).filter(|_| goes_on()).map(of_root);
+        let outcomes: Vec<_> = roots.chain(documents.par_iter().filter(|_| goes_on()).map(of_document)).collect();
+        ensure!(goes_on(), "the scan was cancelled");
 
-        let (mut results, mut met) = (Vec::new(), folders);
-        for (path, result, faults) in outcomes {
-            met.extend((result.is_some() || !faults.is_empty()).then_some(path));
+        let (mut results, mut met) = (Vec::new(), BTreeSet::new());
+        for (document, result, faults) in outcomes {
+            met.extend(document);
             results.extend(result.transpose()?);
             errors.extend(faults);
         }
-        let is_barren =
-            |target: &&PathBuf| !met.iter().any(|path| path.starts_with(target) || target.parent() == Some(path));
-        let nothing = "there is nothing to scan here: no Terraform source, plan JSON or CloudFormation template";
-        let barren = self.workspace.targets.iter().filter(|target| self.workspace.tree.is_dir(target));
-        errors.extend(barren.filter(is_barren).map(|target| ReadError::new(target, nothing)));
         errors.extend(loader.errors().into_iter().filter(|error| !self.settings.excludes(&error.path)));
+        let files: BTreeSet<_> = self.workspace.sources.files().iter().map(|file| file.path.clone()).collect();
+        if self.request.only.is_none() {
+            met.extend(files.iter().filter(|file| terraform::is_source_file(file)).cloned());
+            met.extend(errors.iter().map(|error| error.path.clone()));
+            errors.extend(self.workspace.targets.iter().filter_map(|target| self.barren(target, &met)));
+        }
         errors.sort();
         errors.dedup();
-        let files = self.workspace.sources.files().iter().map(|file| file.path.clone()).collect::<BTreeSet<_>>().len();
-        Ok((results, Coverage { files, errors }))
+        Ok((results, Coverage { files: files.len(), errors, called_modules }))
+    }
+
+    /// The error for a target that led to none of the files that were read, or tried.
+    fn barren(&self, target: &Path, met: &BTreeSet<PathBuf>) -> Option<ReadError> {
+        let is_folder = self.workspace.tree.is_dir(target);
+        let is_variables = !is_folder && terraform::is_variables_file(target);
+        let scope = target.parent().filter(|_| is_variables).unwrap_or(target);
+        let mut below = met.range(scope.to_owned()..).take_while(|path| path.starts_with(scope));
+        let is_beside = |path: &PathBuf| path.parent() == Some(scope) && terraform::is_source_file(path);
+        let cause = match () {
+            () if below.any(|path| !is_variables || is_beside(path)) => return None,
+            () if is_variables => "no Terraform source is beside it; give it to a scan of that source with --var-file",
+            () if !is_folder => "the .tofu file of the same name takes its place",
+            () if self.settings.excludes(target) => "`exclude` in hardpan.toml names it",
+            () => "no Terraform source, plan JSON or CloudFormation template",
+        };
+        Some(ReadError::new(target, format!("there is nothing to scan here: {cause}")))
     }
 
     fn discover(&self) -> Found {
@@ -100,8 +122,7 @@ impl Scanner<'_> {
                 if terraform::is_source_file(&path) || is_named && terraform::is_variables_file(&path) {
                     found.folders.extend(path.parent().map(Path::to_owned));
                 } else if is_named || DOCUMENT_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)) {
-                    found.documents.remove(&(path.clone(), !is_named));
-                    found.documents.insert((path, is_named));
+                    *found.documents.entry(path).or_default() |= is_named;
                 }
             }
         }

@@ -1,7 +1,8 @@
 //! What a scan found. Every output format is a rendering of this.
 
 use std::cmp::Reverse;
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -10,7 +11,9 @@ use hardpan_rules::{Rule, Severity};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::census::Census;
 use super::check::Checked;
+use super::selection::folder_of_plan;
 use super::{Baseline, Compliance, Coverage, Gate, Scanner, SecondOpinion, Workspace};
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -28,6 +31,9 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(skip)]
     pub review: Option<SecondOpinion>,
+    /// The scanned folders that were read only as modules that others call.
+    #[serde(skip)]
+    pub called_modules: BTreeSet<PathBuf>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -48,6 +54,9 @@ pub struct Finding {
     /// The root of the configuration that holds the resource.
     #[serde(skip)]
     pub root: PathBuf,
+    /// Further roots that give this very finding, through a module that they share.
+    #[serde(skip)]
+    pub(super) other_roots: Vec<PathBuf>,
     /// The resource's address with no secret masked, for finding it again.
     #[serde(skip)]
     pub address: String,
@@ -111,15 +120,20 @@ pub struct Suppressed {
     /// The comment's `file:line`, `hardpan.toml` or `baseline`.
     pub source: String,
     pub reason: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<ModuleCall>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 pub struct UnusedSuppression {
-    /// The comment's `file:line`, or `hardpan.toml`.
+    /// The comment's `file:line`, `hardpan.toml` or `baseline`.
     pub source: String,
     pub rule: String,
     /// Why it had no effect.
     pub reason: String,
+    /// It is sound, and written for another scanner, so there is nothing to do about it.
+    #[serde(skip)]
+    pub is_foreign: bool,
 }
 
 /// Input that could not be read.
@@ -144,6 +158,8 @@ pub struct Summary {
     pub info: usize,
     pub undetermined: usize,
     pub suppressed: usize,
+    /// Those of the suppressed that the baseline accepts.
+    pub in_baseline: usize,
     pub errors: usize,
     /// Modules, nested stacks and macros that were not looked into.
     pub not_covered: usize,
@@ -169,6 +185,10 @@ impl About {
 }
 
 impl Finding {
+    pub(super) fn roots(&self) -> impl Iterator<Item = &Path> {
+        std::iter::once(&self.root).chain(&self.other_roots).map(PathBuf::as_path)
+    }
+
     fn order(&self) -> impl Ord {
         (Reverse(self.severity), &self.at, &self.about.rule, &self.resource, &self.calls)
     }
@@ -185,13 +205,6 @@ impl Failure {
     }
 }
 
-impl Suppressed {
-    pub(super) fn new(finding: &Finding, source: String, reason: String) -> Self {
-        let Finding { about, at, resource, severity, .. } = finding.clone();
-        Self { at, resource, rule: about.rule.clone(), aliases: about.aliases.clone(), severity, source, reason }
-    }
-}
-
 impl Report {
     /// Whether any finding is at or above the gate.
     pub fn fails(&self, gate: Gate) -> bool {
@@ -204,15 +217,30 @@ impl Report {
         coverage: Coverage,
         baseline: Option<&Baseline>,
     ) -> Result<Self> {
+        let census = Census::of(&parts);
+        // Only a root that was read and reported whole shows that a baseline's entry is stale.
+        let is_whole = |root: &PathBuf| coverage.errors.is_empty() && !scanner.selection.narrows(root);
+        let whole_roots: Vec<_> = parts.iter().map(|part| part.root.clone()).filter(is_whole).collect();
         let mut all = parts.into_iter().fold(Checked::default(), Checked::merged);
         all.findings.sort_by(|a, b| a.order().cmp(&b.order()));
         // A plan beside its source gives each finding twice, and so does a declaration in a module that two roots call.
-        all.findings.dedup_by(|a, b| a.order() == b.order());
-        let known = all.findings.extract_if(.., |finding| baseline.is_some_and(|baseline| baseline.holds(finding)));
-        let known = known.map(|finding| Suppressed::new(&finding, "baseline".into(), "it is in the baseline".into()));
-        all.suppressed.extend(known);
+        all.findings.dedup_by(|again, kept| {
+            let is_same = again.order() == kept.order();
+            if is_same && folder_of_plan(&again.root) != Some(&kept.root) {
+                kept.other_roots.push(again.root.clone());
+            }
+            is_same
+        });
+        let disk = (!scanner.workspace.is_inline).then_some(&scanner.workspace.tree);
+        let (accepted, mut unused) =
+            baseline.map(|baseline| baseline.settle(&mut all.findings, &whole_roots, disk)).unwrap_or_default();
+        let in_baseline = accepted.len();
+        all.suppressed.extend(accepted);
         all.suppressed.sort();
         all.suppressed.dedup();
+        unused.extend(scanner.suppressions.unused(scanner));
+        unused.sort();
+        unused.dedup();
         all.undetermined.sort();
         all.undetermined.dedup();
         all.undetermined.sort_by_key(|entry| (entry.rule.is_some(), Reverse(entry.severity)));
@@ -223,7 +251,7 @@ impl Report {
             Severity::ALL.map(|severity| all.findings.iter().filter(|finding| finding.severity == severity).count());
         let summary = Summary {
             files: coverage.files,
-            resources: all.resources,
+            resources: census.resources,
             rules: scanner.rules.count(),
             findings: all.findings.len(),
             critical,
@@ -233,20 +261,22 @@ impl Report {
             info,
             undetermined: all.undetermined.len(),
             suppressed: all.suppressed.len(),
+            in_baseline,
             errors: errors.len(),
             not_covered: all.undetermined.iter().filter(|entry| entry.rule.is_none()).count(),
-            resources_without_rules: all.without_rules,
+            resources_without_rules: census.without_rules,
         };
-        let by_control = |framework: &str| Compliance::new(framework, &scanner.rules, &all);
+        let by_control = |framework: &str| Compliance::new(framework, &scanner.rules, &all, &census);
         Ok(Self {
             compliance: scanner.request.framework.as_deref().map(by_control).transpose()?,
-            unused_suppressions: scanner.suppressions.unused(scanner),
+            unused_suppressions: unused,
             findings: all.findings,
             undetermined: all.undetermined,
             suppressed: all.suppressed,
             errors,
             summary,
             review: None,
+            called_modules: coverage.called_modules,
         })
     }
 }

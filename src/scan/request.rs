@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 #[derive(Clone, Debug)]
 pub enum Input {
@@ -68,4 +70,6 @@ pub struct Request {
     pub no_inline_ignores: bool,
     /// Adds a report by control, for a framework such as `cis-5.0`.
     pub framework: Option<String>,
+    /// Set from another thread to end the scan early, with an error.
+    pub cancelled: Arc<AtomicBool>,
 }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
 use hardpan_iac::Tree;
+use hardpan_iac::memo::Memo;
 use hardpan_rules::{Rule, Severity, groups};
-use rustc_hash::FxHashMap;
 
 use super::{About, Settings};
 use crate::corpus::{self, Page};
@@ -39,12 +39,10 @@ impl Loaded {
 }
 
 fn built_in(page: &'static Page) -> Result<Arc<Loaded>> {
-    type Slot = OnceLock<Result<Arc<Loaded>, String>>;
-    static PARSED: LazyLock<FxHashMap<&str, Slot>> =
-        LazyLock::new(|| built_in_pages().map(|page| (page.id(), OnceLock::new())).collect());
+    static PARSED: Memo<&str, Result<Arc<Loaded>, String>> = Memo::bounded(usize::MAX);
     let parse =
         || Rule::from_parts(page.id(), page.front(), page.body()).map(Loaded::new).map_err(|error| error.to_string());
-    PARSED[page.id()].get_or_init(parse).clone().map_err(|error| anyhow!("the rule {} is broken: {error}", page.id()))
+    PARSED.get(&page.id(), parse).map_err(|error| anyhow!("the rule {} is broken: {error}", page.id()))
 }
 
 fn built_in_pages() -> impl Iterator<Item = &'static Page> {
@@ -68,10 +66,13 @@ fn read_folder(tree: &Tree, folder: &Path) -> Result<Vec<(PathBuf, Result<Arc<Lo
     Ok(rules)
 }
 
+type Rules = Arc<[Arc<Loaded>]>;
+
 #[derive(Default)]
 pub struct RuleSet {
     own: BTreeMap<String, Arc<Loaded>>,
     severities: BTreeMap<String, Severity>,
+    by_kind: Memo<String, Result<Rules, String>>,
 }
 
 impl RuleSet {
@@ -97,6 +98,7 @@ impl RuleSet {
     /// Adds a rule, in place of any with its ID.
     pub fn insert(&mut self, rule: Arc<Loaded>) {
         self.own.insert(rule.rule.id.clone(), rule);
+        self.by_kind = Memo::default();
     }
 
     pub fn count(&self) -> usize {
@@ -108,10 +110,14 @@ impl RuleSet {
     }
 
     /// The rules with a check for resources of this type.
-    pub fn for_kind(&self, kind: &str) -> Result<Vec<Arc<Loaded>>> {
-        let labels: Vec<_> = groups::labels_of(kind).collect();
-        let pages = labels.iter().flat_map(|label| corpus::rules_labelled(label));
-        self.gather(pages, |rule| rule.labels().any(|label| labels.contains(&label)))
+    pub fn for_kind(&self, kind: &str) -> Result<Rules> {
+        let gather = || {
+            let labels: Vec<_> = groups::labels_of(kind).collect();
+            let pages = labels.iter().flat_map(|label| corpus::rules_labelled(label));
+            let rules = self.gather(pages, |rule| rule.labels().any(|label| labels.contains(&label)));
+            rules.map(Rules::from).map_err(|error| error.to_string())
+        };
+        self.by_kind.get(kind, gather).map_err(anyhow::Error::msg)
     }
 
     /// A rule by ID or alias.

@@ -102,14 +102,18 @@ impl Settings {
             baseline: table.baseline.as_ref().map(inside).transpose()?,
             severities: table.severity,
             ignores: config.table("ignore")?,
-            excluded: path_patterns(&table.exclude)?,
+            excluded: path_patterns(&table.exclude)?.build()?,
             folder,
             config,
         })
     }
 
     pub fn excludes(&self, path: &Path) -> bool {
-        path.strip_prefix(&self.folder).is_ok_and(|inner| self.excluded.is_match(inner))
+        self.excludes_any() && path.strip_prefix(&self.folder).is_ok_and(|inner| self.excluded.is_match(inner))
+    }
+
+    pub(super) fn excludes_any(&self) -> bool {
+        !self.excluded.is_empty()
     }
 
     /// The scan's tree, widened to the settings' own folder, for reading the files that they name.
@@ -133,27 +137,35 @@ impl Settings {
     }
 }
 
-/// The settings at or above the first target, as far up as the scan may read; else those of the working directory above it.
+/// The settings at or above the first target, as far up as the scan may read or, if that is higher, the working directory.
 fn nearest(request: &Request, workspace: &Workspace) -> Result<Config> {
     let Some(target) = workspace.targets.first() else { return Ok(Config::default()) };
-    let mut candidates = target.ancestors().map(|folder| folder.join(config::FILE_NAME));
-    if let Some(file) = candidates.find(|file| workspace.tree.is_file(file)) {
-        return Config::parse(&workspace.tree.read(&file)?, &file);
+    let config = Config::find_in(&workspace.tree, target)?;
+    if config.file.is_some() || workspace.is_inline || request.confine.is_some() {
+        return Ok(config);
     }
-    let beside_user = workspace.base.join(config::FILE_NAME);
-    let may_look = !workspace.is_inline && request.confine.is_none() && target.starts_with(&workspace.base);
-    if may_look && beside_user.is_file() { Config::read(&beside_user) } else { Ok(Config::default()) }
+    // Links in the scanned tree must not gain from the wider view, so the search goes on from above it.
+    let above = target.ancestors().skip(1).find(|folder| !workspace.tree.is_dir(folder));
+    let Some(above) = above.filter(|above| above.starts_with(&workspace.base)) else { return Ok(config) };
+    let mut wider = Tree::default();
+    wider.allow(&workspace.base)?;
+    Config::find_in(&wider, above)
+}
+
+/// A path pattern without the marks at its ends that change nothing.
+pub(super) fn plain_pattern(pattern: &str) -> &str {
+    if matches!(pattern, "." | "./") { "**" } else { pattern.trim_start_matches("./").trim_matches('/') }
 }
 
 /// Patterns that match a path, or anything below it.
-pub(super) fn path_patterns(patterns: &[String]) -> Result<GlobSet> {
+pub(super) fn path_patterns(patterns: &[String]) -> Result<GlobSetBuilder> {
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {
-        let plain = pattern.trim_start_matches("./").trim_matches('/');
+        let plain = plain_pattern(pattern);
         for form in [plain.to_owned(), format!("{plain}/**")] {
             let glob = GlobBuilder::new(&form).literal_separator(true).build();
             set.add(glob.with_context(|| format!("`{pattern}` in {} is no path pattern", config::FILE_NAME))?);
         }
     }
-    Ok(set.build()?)
+    Ok(set)
 }

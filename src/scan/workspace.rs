@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use hardpan_iac::tree::repository_root;
 use hardpan_iac::{Pos, ReadError, Sources, Tree, normalize, relative};
 
 use super::{Input, Location, Request};
@@ -88,7 +89,7 @@ impl Workspace {
         let folder = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
         let folder = folder.ancestors().find_map(|above| above.canonicalize().ok()).unwrap_or_default();
         let allowed = |above: &&Path| confine.as_ref().is_none_or(|confine| above.starts_with(confine));
-        let repository = folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(&folder);
+        let repository = repository_root(&folder).unwrap_or(&folder);
         self.tree.allow(Some(repository).filter(allowed).or(confine.as_deref()).unwrap_or(&folder))?;
         self.tree.allow(&nearest)?;
         self.targets.push(path);

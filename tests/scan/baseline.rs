@@ -1,6 +1,6 @@
 //! Failing only on what is new.
 
-use crate::project::{Project, UNENCRYPTED, VOLUME};
+use crate::project::{Project, TEMPLATE, UNENCRYPTED, VOLUME};
 
 #[test]
 fn a_baseline_survives_moved_code_and_fails_on_a_new_finding() {
@@ -37,4 +37,61 @@ fn a_baseline_of_the_source_holds_for_the_plan_beside_it() {
     project.write("plan.json", include_str!("../fixtures/plans/deferred.plan.json"));
     assert_eq!(project.scan(&["plan.json"]).status, 1);
     assert_eq!(project.scan(&["plan.json", "--baseline", "baseline.json"]).status, 0);
+}
+
+/// A project whose findings are all accepted in base.json.
+fn adopted(files: &[(&str, &str)]) -> Project {
+    let project = Project::new(files);
+    project.write(".git/HEAD", "");
+    assert_eq!(project.scan(&["--write-baseline", "base.json"]).status, 0);
+    project
+}
+
+fn status(project: &Project, target: &str) -> i32 {
+    project.scan(&[target, "--baseline", "base.json", "--fail-on", "info"]).status
+}
+
+#[test]
+fn a_baseline_of_the_whole_holds_for_every_part() {
+    let call = "module \"m\" { source = \"../outer\" }";
+    let outer =
+        "module \"inner\" { source = \"../inner\" }\nmodule \"far\" { source = \"git::https://example.com/x.git\" }";
+    let project =
+        adopted(&[("a/main.tf", call), ("b/main.tf", call), ("outer/main.tf", outer), ("inner/main.tf", VOLUME)]);
+    for target in [".", "a", "b", "b/main.tf", "outer", "inner", "inner/main.tf"] {
+        assert_eq!(status(&project, target), 0, "{target}");
+    }
+    project.write("c/main.tf", call);
+    assert_eq!(status(&project, "."), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_baseline_holds_for_code_that_is_reached_through_a_link() {
+    let project = adopted(&[("infra/main.tf", VOLUME)]);
+    std::os::unix::fs::symlink("infra", project.path().join("link")).unwrap();
+    assert_eq!(status(&project, "link"), 0);
+}
+
+#[test]
+fn a_renamed_template_stays_accepted_and_a_copy_does_not() {
+    let project = adopted(&[("old.yaml", TEMPLATE)]);
+    project.write("new.yaml", TEMPLATE);
+    assert_eq!(status(&project, "."), 1);
+    std::fs::remove_file(project.path().join("old.yaml")).unwrap();
+    assert_eq!(status(&project, "."), 0);
+    project.write("second.yaml", TEMPLATE);
+    assert_eq!(project.scan(&["--baseline", "base.json"]).found(UNENCRYPTED), ["second.yaml:5 Data"]);
+}
+
+#[test]
+fn a_fixed_finding_is_named_as_stale_but_not_by_a_scan_of_one_file() {
+    let project = adopted(&[("main.tf", VOLUME), ("other.tf", "")]);
+    let stale = |target| {
+        let report = project.scan(&[target, "--baseline", "base.json"]).report;
+        crate::common::column(&report["unused_suppressions"], "rule").contains(&"ebs-volume-unencrypted")
+    };
+    assert!(!stale(".") && !stale("other.tf"));
+    project.write("main.tf", VOLUME.replace("false", "true"));
+    assert!(stale("."));
 }

@@ -27,6 +27,30 @@ fn text_has_a_snippet_and_colour_only_where_it_is_wanted() {
 }
 
 #[test]
+fn a_long_report_is_folded_and_one_rule_can_be_shown_in_full() {
+    let code: String = (0..500).map(|at| VOLUME.replace("data", &format!("{}{at}", "long".repeat(200)))).collect();
+    let project = Project::new(&[("main.tf", &code)]);
+    let places = |args: &[&str]| project.text(args).1.matches("│ encrypted = false").count();
+    assert_eq!([places(&[]), places(&["--show", UNENCRYPTED]), places(&["--show", "CKV_AWS_20"])], [3, 500, 0]);
+    let (status, text) = project.text(&[]);
+    assert!(status == 1 && text.contains("high       500  EBS volume is not encrypted"), "{text}");
+    assert!(project.text(&["-f", "markdown"]).1.len() < 65_536);
+    assert!(error_of(&mut project.command(&["scan", "--show", "typo"])).contains("no rule"));
+}
+
+#[test]
+fn code_is_never_overwritten_by_a_report() {
+    let project = Project::new(&[("main.tf", VOLUME), ("t.yaml", crate::project::TEMPLATE)]);
+    for args in [["--write-baseline", "main.tf"], ["--output", "t.yaml"]] {
+        assert!(error_of(project.command(&["scan"]).args(args)).contains("overwritten"));
+    }
+    assert_eq!(project.read("main.tf"), VOLUME);
+    for _ in 0..2 {
+        assert_eq!(project.text(&["-f", "json=report.json", "--write-baseline", "base.json"]).0, 0);
+    }
+}
+
+#[test]
 fn several_formats_are_written_in_one_run() {
     let project = Project::new(&[("a b/main.tf", VOLUME)]);
     assert_eq!(project.text(&["--format", "sarif,junit,markdown", "--output", "out"]), (1, String::new()));

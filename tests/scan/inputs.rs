@@ -3,9 +3,8 @@
 use std::io::Write;
 use std::process::Stdio;
 
-use crate::project::{Project, Scanned, UNENCRYPTED, VOLUME};
+use crate::project::{Project, Scanned, TEMPLATE, UNENCRYPTED, VOLUME};
 
-const TEMPLATE: &str = "Resources:\n  Data:\n    Type: AWS::EC2::Volume\n    Properties:\n      Encrypted: false\n";
 const SWITCHED: &str =
     "variable \"encrypt\" { type = bool }\nresource \"aws_ebs_volume\" \"data\" {\n  encrypted = var.encrypt\n}\n";
 
@@ -65,6 +64,66 @@ fn nothing_to_scan_is_never_green() {
     assert!(project.scan(&["absent"]).error().contains("cannot open"));
     assert!(project.scan(&["package.json"]).error().contains("not Terraform source"));
     assert!(project.scan(&["terraform.tfstate"]).error().contains("show -json"));
+}
+
+#[test]
+fn a_target_that_gives_nothing_is_an_error_beside_others_too() {
+    let project = Project::new(&[
+        ("main.tf", VOLUME),
+        ("empty/notes.txt", ""),
+        ("envs/prod.tfvars", "size = 1"),
+        ("chart.yaml", "name: app"),
+        ("hidden/main.tf", VOLUME),
+        ("hidden/main.tofu", ""),
+        ("legacy/main.tf", VOLUME),
+        ("hardpan.toml", "[scan]\nexclude = [\"legacy\"]\n"),
+    ]);
+    for (target, cause) in [
+        ("empty", "nothing to scan"),
+        ("envs/prod.tfvars", "--var-file"),
+        ("chart.yaml", "not Terraform source"),
+        ("hidden/main.tf", ".tofu file"),
+        ("legacy", "`exclude`"),
+    ] {
+        for targets in [[".", target], [target, "."]] {
+            let error = project.scan(&targets).error();
+            assert!(error.starts_with(target) && error.contains(cause), "{error}");
+        }
+    }
+}
+
+#[test]
+fn a_named_file_is_reported_alone_beside_other_targets_too() {
+    let other = VOLUME.replace("data", "other");
+    let project =
+        Project::new(&[("a/x.tf", VOLUME), ("a/y.tf", &other), ("a/t.yaml", TEMPLATE), ("b/main.tf", VOLUME)]);
+    let scanned = project.scan(&["a/x.tf", "a/t.yaml", "b"]);
+    let expected = ["a/t.yaml:5 Data", "a/x.tf:4 aws_ebs_volume.data", "b/main.tf:4 aws_ebs_volume.data"];
+    assert_eq!(scanned.found(UNENCRYPTED), expected);
+    assert_eq!(scanned.report["summary"]["resources"], 3);
+    assert_eq!(project.scan(&["a/x.tf", "a"]).found(UNENCRYPTED).len(), 3);
+}
+
+#[test]
+fn a_plan_beside_its_source_is_counted_once() {
+    let project = Project::new(&[
+        ("main.tf", include_str!("../fixtures/plans/deferred/main.tf")),
+        ("plan.json", include_str!("../fixtures/plans/deferred.plan.json")),
+    ]);
+    let resources = |target| project.scan(&[target]).report["summary"]["resources"].as_u64().unwrap();
+    let planned = resources("plan.json");
+    assert_eq!(resources("."), planned);
+    project.write("later.tf", VOLUME.replace("data", "later"));
+    assert_eq!(resources("."), planned + 1);
+}
+
+#[test]
+fn without_a_repository_settings_are_found_up_to_the_working_directory() {
+    let project = Project::new(&[("a/b/main.tf", VOLUME), ("a/hardpan.toml", "[scan]\nfail_on = \"none\"\n")]);
+    assert_eq!([project.scan(&["a/b"]).status, project.scan(&["a/b/main.tf"]).status], [0, 0]);
+    project.write("a/hardpan.toml", "[scan]\npassword = hunter2\n");
+    let error = crate::common::error_of(&mut project.command(&["scan", "a/b"]));
+    assert!(error.contains("hardpan.toml:2 is not valid TOML") && !error.contains("hunter2"), "{error}");
 }
 
 #[test]

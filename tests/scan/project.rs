@@ -7,6 +7,7 @@ use serde_json::Value;
 
 /// One unencrypted volume, on lines 1 to 5, with its fault on line 4.
 pub const VOLUME: &str = "resource \"aws_ebs_volume\" \"data\" {\n  availability_zone = \"eu-west-1a\"\n  size = 8\n  encrypted = false\n}\n";
+pub const TEMPLATE: &str = "Resources:\n  Data:\n    Type: AWS::EC2::Volume\n    Properties:\n      Encrypted: false\n";
 pub const UNENCRYPTED: &str = "CKV_AWS_3";
 
 pub struct Project(tempfile::TempDir);

@@ -60,6 +60,13 @@ fn settings_ignore_by_rule_path_or_resource() {
     for (selector, left) in [
         ("rule = \"CKV_AWS_3\"", 0),
         ("path = \"a\"", 1),
+        ("path = \"./a/\"", 1),
+        ("path = \".\"", 0),
+        ("path = \"a/main\"", 2),
+        ("path = \"**/b\"", 1),
+        ("path = \"b/*.tf\"\nresource = \"*.logs\"", 1),
+        ("path = \"a\"\nresource = \"aws_ebs_volume.logs\"", 2),
+        ("resource = \"aws_ebs_volume.log\"", 2),
         ("resource = \"aws_ebs_volume.l*\"", 1),
         ("path = \"a\"\nexpires = 2001-01-01", 2),
     ] {
@@ -150,4 +157,20 @@ fn a_comment_in_a_loop_covers_only_its_own_resource() {
         Type: AWS::EC2::Volume
 ";
     assert_eq!(Project::new(&[("t.yaml", template)]).scan(&[]).found(UNENCRYPTED), ["t.yaml:8 Opena"]);
+}
+
+#[test]
+fn terraform_json_takes_comments_under_its_comment_key() {
+    let code = r#"{"//": "hardpan:ignore CKV_AWS_3 outside any block", "resource": {"aws_ebs_volume": {
+  "own": {"//": "hardpan:ignore CKV_AWS_3 the \"scratch\" disk", "size": 8},
+  "listed": {"size": 8, "//": ["a note", "trivy:ignore:AWS-0026"]},
+  "cdktf": {"//": {"checkov": {"skip": [{"id": "CKV_AWS_3", "comment": "scratch"}]}}},
+  "open": {"tags": {"note": "hardpan:ignore CKV_AWS_3 in a string"}}
+}}}"#;
+    let project = Project::new(&[("main.tf.json", code)]);
+    let scanned = project.scan(&[]);
+    assert_eq!(scanned.found(UNENCRYPTED), ["main.tf.json:5 aws_ebs_volume.open"]);
+    assert_eq!(scanned.entries("suppressed", UNENCRYPTED)[0]["reason"], "the \"scratch\" disk");
+    assert_eq!(crate::common::column(&scanned.report["unused_suppressions"], "source"), ["main.tf.json:1"]);
+    assert_eq!(project.scan(&["--no-inline-ignores"]).found(UNENCRYPTED).len(), 4);
 }

@@ -35,7 +35,7 @@ pub(super) fn split(address: &str) -> (Vec<Step<'_>>, Vec<Step<'_>>) {
 }
 
 /// The address of the block that an instance comes from: its own, with no keys.
-pub(super) fn without_keys(address: &str) -> String {
+pub fn without_keys(address: &str) -> String {
     joined(&steps(address))
 }
 

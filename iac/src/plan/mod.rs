@@ -15,6 +15,7 @@ use serde_json::Value as Json;
 use serde_json::value::RawValue;
 use smol_str::{SmolStr, format_smolstr};
 
+pub use address::without_keys;
 pub use change::{Action, Change};
 pub(crate) use sniff::top_level_keys;
 pub use sniff::{BINARY_PLAN_MESSAGE, Kind, STATE_MESSAGE, is_binary_plan, sniff};

@@ -2,11 +2,12 @@
 
 use std::sync::atomic::AtomicBool;
 
-use hardpan_iac::{File, Resource, Span};
+use hardpan_iac::value::json::from_json;
+use hardpan_iac::{File, Resource, Span, Value};
 
 use super::Candidate;
 use super::directive::{self, Dialect, Directive};
-use super::scope::{Outline, is_loop};
+use super::scope::{Outline, is_json, is_loop};
 
 pub(super) struct Comment {
     pub directive: Directive,
@@ -15,7 +16,7 @@ pub(super) struct Comment {
     /// The resource or module call that it belongs to.
     block: Span,
     /// The part of that block which it speaks for.
-    scope: Span,
+    pub scope: Span,
 }
 
 impl Comment {
@@ -27,16 +28,19 @@ impl Comment {
 
 /// A file's suppression comments, in the order of their blocks.
 pub(super) fn read(file: &File) -> Vec<Comment> {
-    if ![":ignore", ":skip="].iter().any(|marker| file.text.contains(marker)) {
+    let is_json = is_json(file);
+    let markers: &[&str] = if is_json { &["\"//\""] } else { &[":ignore", ":skip="] };
+    if !markers.iter().any(|marker| file.text.contains(marker)) {
         return Vec::new();
     }
     let outline = Outline::of(file);
     let mut comments = Vec::new();
     for &span in &outline.comments {
-        for directive in directive::parse(&file.text[file.range(span)]) {
-            let around = outline.around(span.start);
-            let ahead = outline.introduced_by(file, span);
+        let (text, line) = (&file.text[file.range(span)], file.line_at(file.offset(span.start)));
+        for directive in if is_json { in_json(text) } else { directive::parse(text) } {
+            let (around, ahead) = (outline.around(span.start), outline.introduced_by(line));
             let (block, scope) = match (directive.dialect, around.first(), ahead.as_slice()) {
+                (_, Some(&block), _) if is_json => (block, block),
                 (_, Some(&block), _) if is_loop(&file.text[file.range(block)]) => {
                     (block, around.get(1).or(ahead.get(1)).copied().unwrap_or(block))
                 }
@@ -47,7 +51,6 @@ pub(super) fn read(file: &File) -> Vec<Comment> {
                 (Dialect::Trivy, _, &[block]) => (block, block),
                 _ => Default::default(),
             };
-            let line = file.line_at(file.offset(span.start));
             comments.push(Comment { directive, line, used: AtomicBool::new(false), block, scope });
         }
     }
@@ -68,13 +71,25 @@ pub(super) fn reaching<'a>(comments: &'a [Comment], candidate: &'a Candidate) ->
     })
 }
 
-/// `Metadata: {checkov: {skip: [{id, comment}]}}`
-pub(super) fn in_metadata(resource: &Resource) -> impl Iterator<Item = Directive> {
-    let skips =
-        ["Metadata", "checkov", "skip"].into_iter().try_fold(resource.attributes.clone(), |value, key| value.get(key));
-    let directive = |skip: hardpan_iac::Value| {
+/// The directives in the value of a `"//"` key, with which `text` starts: a text, a list of texts, or checkov's object.
+fn in_json(text: &str) -> Vec<Directive> {
+    let Some(Ok(json)) = serde_json::Deserializer::from_str(text).into_iter().next() else { return Vec::new() };
+    let value = from_json(&json);
+    let texts = value.items().chain([value.clone()]).filter_map(|text| text.to_text());
+    let in_lines = texts.flat_map(|text| text.lines().flat_map(directive::parse).collect::<Vec<_>>());
+    in_lines.chain(skips_in(&value)).collect()
+}
+
+pub(super) fn in_metadata(resource: &Resource) -> Vec<Directive> {
+    resource.attributes.get("Metadata").map(|metadata| skips_in(&metadata)).unwrap_or_default()
+}
+
+/// `{checkov: {skip: [{id, comment}]}}`
+fn skips_in(value: &Value) -> Vec<Directive> {
+    let directive = |skip: Value| {
         let text = |key| skip.get(key).and_then(|value| value.to_text());
         Some(Directive::new(Dialect::Checkov, &text("id")?, &text("comment").unwrap_or_default()))
     };
-    skips.map(|skips| skips.items().collect::<Vec<_>>()).unwrap_or_default().into_iter().filter_map(directive)
+    let skips = value.get("checkov").and_then(|checkov| checkov.get("skip"));
+    skips.map(|skips| skips.items().filter_map(directive).collect()).unwrap_or_default()
 }

@@ -7,10 +7,11 @@ use hardpan_rules::Rule;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::Offset;
+use rustc_hash::FxHashMap;
 
 use super::Candidate;
 use crate::corpus;
-use crate::scan::RuleSet;
+use crate::scan::{RuleSet, UnusedSuppression};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Dialect {
@@ -24,6 +25,8 @@ pub(super) struct Directive {
     pub dialect: Dialect,
     /// An ID or alias, in which `*` is any text.
     pub rule: String,
+    /// The same in lower case, and without the prefix of Trivy's IDs.
+    pattern: String,
     pub reason: String,
     /// The last day on which it holds.
     pub expires: Option<Date>,
@@ -101,7 +104,8 @@ fn trivy(text: &str, reason: &str) -> Option<Directive> {
 impl Directive {
     pub fn new(dialect: Dialect, rule: &str, reason: &str) -> Self {
         let (rule, reason) = (rule.trim().to_owned(), reason.trim().to_owned());
-        Self { dialect, rule, reason, expires: None, flaw: None, workspace: None, conditions: Vec::new() }
+        let pattern = rule.to_lowercase().trim_start_matches("avd-").to_owned();
+        Self { dialect, rule, pattern, reason, expires: None, flaw: None, workspace: None, conditions: Vec::new() }
     }
 
     pub fn covers(&self, candidate: &Candidate, workspace: &str) -> bool {
@@ -113,14 +117,18 @@ impl Directive {
     }
 
     /// Why it covered nothing, unless it is for a check that only another scanner has.
-    pub fn why_unused(&self, rules: &RuleSet) -> Option<String> {
-        let is_known = self.rule.contains('*') || rules.find(self.canonical_name()).is_some();
-        match (self.flaw, self.expires) {
-            _ if !is_known => (self.dialect == Dialect::Own).then(|| "there is no such rule".to_owned()),
-            (Some(flaw), _) => Some(flaw.to_owned()),
-            (_, Some(date)) if self.is_expired() => Some(format!("it expired after {date}")),
-            _ => Some("it matches no finding".to_owned()),
-        }
+    pub fn unused(&self, source: String, rules: &RuleSet) -> Option<UnusedSuppression> {
+        let mut names = self.trivy_ids().chain([self.rule.as_str()]);
+        let is_known = self.rule.contains('*') || names.any(|name| rules.find(name).is_some());
+        let (reason, is_foreign) = match (self.flaw, self.expires, self.dialect) {
+            (_, _, Dialect::Own) if !is_known => ("there is no such rule".to_owned(), false),
+            _ if !is_known => return None,
+            (Some(flaw), _, _) => (flaw.to_owned(), false),
+            (_, Some(date), _) if self.is_expired() => (format!("it expired after {date}"), false),
+            (_, _, Dialect::Own) => ("it matches no finding".to_owned(), false),
+            _ => ("it matches no finding, though another scanner may need it".to_owned(), true),
+        };
+        Some(UnusedSuppression { source, rule: self.rule.clone(), reason, is_foreign })
     }
 
     fn expire(&mut self, date: Option<Result<Date, jiff::Error>>) {
@@ -134,22 +142,30 @@ impl Directive {
         self.expires.is_some_and(|last| Offset::UTC.to_datetime(Timestamp::now()).date() > last)
     }
 
-    fn canonical_name(&self) -> &str {
-        let is_meant = |names: &str| names.split(' ').any(|name| name.eq_ignore_ascii_case(&self.rule));
-        TRIVY_NAMES.iter().find(|(_, names)| is_meant(names)).map_or(&self.rule, |(id, _)| id)
+    fn trivy_ids<'a>(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        TRIVY_IDS.get(&self.pattern).into_iter().flatten().copied()
     }
 
     fn names(&self, rule: &Rule) -> bool {
-        let pattern = self.rule.to_lowercase();
-        let is_match = |name: &str| wildcard_match(pattern.trim_start_matches("avd-"), &name.to_lowercase());
-        let mut longer = TRIVY_NAMES.iter().filter(|(id, _)| rule.is_named(id)).flat_map(|(_, names)| names.split(' '));
-        is_match(&rule.id) || rule.front.aliases.iter().any(|alias| is_match(alias)) || longer.any(is_match)
+        if !self.pattern.contains('*') {
+            return rule.is_named(&self.pattern) || self.trivy_ids().any(|id| rule.is_named(id));
+        }
+        let is_match = |name: &String| wildcard_match(&self.pattern, &name.to_lowercase());
+        let is_long_name = |(name, ids): (&String, &Vec<&str>)| {
+            wildcard_match(&self.pattern, name) && ids.iter().any(|id| rule.is_named(id))
+        };
+        is_match(&rule.id) || rule.front.aliases.iter().any(is_match) || TRIVY_IDS.iter().any(is_long_name)
     }
 }
 
-static TRIVY_NAMES: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
+/// The IDs that each of Trivy's long names stands for.
+static TRIVY_IDS: LazyLock<FxHashMap<String, Vec<&str>>> = LazyLock::new(|| {
     let table = corpus::file("rules/trivy-names.tsv").and_then(|bytes| str::from_utf8(bytes).ok());
-    table.unwrap_or_default().lines().filter_map(|row| row.split_once('\t')).collect()
+    let mut ids = FxHashMap::<_, Vec<_>>::default();
+    for (id, names) in table.unwrap_or_default().lines().filter_map(|row| row.split_once('\t')) {
+        names.split(' ').for_each(|name| ids.entry(name.to_lowercase()).or_default().push(id));
+    }
+    ids
 });
 
 /// Whether the value at a dotted path, in any block or element on the way, is `wanted`.

@@ -1,24 +1,25 @@
 //! Decides whether the user has accepted a result, in a comment, in a template's metadata or in `hardpan.toml`.
 
 mod comments;
+mod configured;
 mod directive;
 mod scope;
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, PoisonError, RwLock};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
-use anyhow::{Context, Result, bail};
-use globset::GlobSet;
-use hardpan_iac::{File, Pos, Resource, Span};
+use anyhow::Result;
+use hardpan_iac::memo::Memo;
+use hardpan_iac::{File, Pos, Resource, Span, relative};
 use hardpan_rules::Rule;
-use jiff::civil::Date;
-use rustc_hash::FxHashMap;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
-use super::settings::path_patterns;
 use super::{Request, Scanner, Settings, UnusedSuppression, Workspace};
 use crate::config;
 use comments::Comment;
-use directive::{Dialect, Directive, wildcard_match};
+use configured::Configured;
 
 /// A result that may be suppressed.
 pub(super) struct Candidate<'a> {
@@ -46,133 +47,102 @@ pub(super) struct Cover {
     pub part: Option<Span>,
 }
 
-struct Configured {
-    directive: Directive,
-    path: Option<GlobSet>,
-    resource: Option<String>,
-    used: AtomicBool,
-}
-
 pub(super) struct Suppressions {
     honours_inline: bool,
-    configured: Vec<Configured>,
-    folder: std::path::PathBuf,
+    configured: Configured,
+    /// Where the configured paths start.
+    folder: PathBuf,
     workspace_name: String,
     /// By the file's first position.
-    comments: RwLock<FxHashMap<Pos, Arc<[Comment]>>>,
+    comments: Memo<Pos, Arc<[Comment]>>,
 }
 
 impl Suppressions {
     pub fn new(request: &Request, settings: &Settings) -> Result<Self> {
-        let configured = |ignore: &super::settings::Ignore| {
-            if ignore.reason.trim().is_empty()
-                || [&ignore.rule, &ignore.path, &ignore.resource].iter().all(|x| x.is_none())
-            {
-                bail!("each [[ignore]] in {} needs a `reason`, and a `rule`, `path` or `resource`", config::FILE_NAME);
-            }
-            let date =
-                |date: &toml::Value| date.as_str().map_or_else(|| date.to_string(), str::to_owned).parse::<Date>();
-            let expires =
-                ignore.expires.as_ref().map(date).transpose().context("`expires` is a date such as 2030-12-31")?;
-            let directive = Directive::new(Dialect::Own, ignore.rule.as_deref().unwrap_or("*"), &ignore.reason);
-            Ok(Configured {
-                directive: Directive { expires, ..directive },
-                path: ignore.path.as_ref().map(|path| path_patterns(std::slice::from_ref(path))).transpose()?,
-                resource: ignore.resource.clone(),
-                used: AtomicBool::new(false),
-            })
-        };
         let workspace = request.environment.iter().find(|(name, _)| name == "terraform.workspace");
         Ok(Self {
             honours_inline: !request.no_inline_ignores,
-            configured: settings.ignores.iter().map(configured).collect::<Result<_>>()?,
+            configured: Configured::new(&settings.ignores)?,
             folder: settings.folder.clone(),
             workspace_name: workspace.map_or("default", |(_, name)| name).to_owned(),
-            comments: RwLock::default(),
+            comments: Memo::default(),
         })
     }
 
     /// The first of the widest suppressions that cover the candidate. All that do are marked as used.
     pub fn covering(&self, workspace: &Workspace, candidate: &Candidate) -> Option<Cover> {
-        let mut covering = Vec::new();
-        let mut files: Vec<_> =
-            candidate.places().filter_map(|pos| Some(workspace.sources.locate(pos)?.file)).collect();
-        files.dedup_by(|a, b| Arc::ptr_eq(a, b));
+        let mut files = Vec::<Arc<File>>::new();
+        for pos in candidate.places() {
+            if !files.iter().any(|file| file.span().contains(pos)) {
+                files.extend(workspace.sources.locate(pos).map(|place| place.file));
+            }
+        }
+        let mut covers = Vec::new();
         for file in files.iter().filter(|_| self.honours_inline) {
-            let comments = self.comments_in(file);
-            for comment in comments::reaching(&comments, candidate) {
+            for comment in comments::reaching(&self.comments_in(file), candidate) {
                 if comment.directive.covers(candidate, &self.workspace_name) {
-                    comment.used.store(true, Ordering::Relaxed);
-                    let source = format!("{}:{}", workspace.name_of(&file.path), comment.line);
-                    covering.push((source, comment.directive.reason.clone(), comment.part(candidate)));
+                    comment.used.store(true, Relaxed);
+                    let (source, reason) = (source_of(workspace, file, comment), comment.directive.reason.clone());
+                    covers.push(Cover { source, reason, part: comment.part(candidate) });
                 }
             }
         }
-        for directive in comments::in_metadata(candidate.resource).filter(|_| self.honours_inline) {
-            covering.extend(directive.covers(candidate, "").then(|| ("Metadata".to_owned(), directive.reason, None)));
+        let whole = |source: &str, reason: &str| Cover { source: source.into(), reason: reason.into(), part: None };
+        for directive in comments::in_metadata(candidate.resource).iter().filter(|_| self.honours_inline) {
+            covers.extend(directive.covers(candidate, "").then(|| whole("Metadata", &directive.reason)));
         }
-        for ignore in &self.configured {
-            let in_path = |paths: &GlobSet| {
-                files.iter().any(|f| f.path.strip_prefix(&self.folder).is_ok_and(|p| paths.is_match(p)))
-            };
-            if ignore.path.as_ref().is_none_or(in_path)
-                && ignore
-                    .resource
-                    .as_ref()
-                    .is_none_or(|pattern| names_resource(pattern, candidate.resource.written_address()))
-                && ignore.directive.covers(candidate, "")
-            {
-                ignore.used.store(true, Ordering::Relaxed);
-                covering.push((config::FILE_NAME.to_owned(), ignore.directive.reason.clone(), None));
+        if !self.configured.ignores.is_empty() {
+            let inside = files.iter().filter(|file| file.path.starts_with(&self.folder));
+            let paths: Vec<_> = inside.map(|file| relative(&file.path, &self.folder)).collect();
+            for ignore in self.configured.covering(candidate, &paths) {
+                ignore.used.store(true, Relaxed);
+                covers.push(whole(config::FILE_NAME, &ignore.directive.reason));
             }
         }
-        covering
-            .into_iter()
-            .map(|(source, reason, part)| Cover { source, reason, part })
-            .min_by_key(|cover| cover.part.is_some())
+        covers.into_iter().min_by_key(|cover| cover.part.is_some())
     }
 
     /// The suppressions that covered nothing, apart from those meant for another scanner's checks.
     pub fn unused(&self, scanner: &Scanner) -> Vec<UnusedSuppression> {
-        let entry = |source: String, directive: &Directive| {
-            Some(UnusedSuppression {
-                source,
-                rule: directive.rule.clone(),
-                reason: directive.why_unused(&scanner.rules)?,
-            })
-        };
-        let mut unused = Vec::new();
-        let mut used_lines = Vec::new();
-        let is_own = |file: &&Arc<File>| !file.path.iter().any(|part| part == ".terraform");
-        for file in scanner.workspace.sources.files().iter().filter(|_| self.honours_inline).filter(is_own) {
-            for comment in self.comments_in(file).iter().filter(|_| scanner.is_wanted([file.pos(0)])) {
-                let source = format!("{}:{}", scanner.workspace.name_of(&file.path), comment.line);
-                let list = if comment.used.load(Ordering::Relaxed) { &mut used_lines } else { &mut unused };
-                list.extend(entry(source, &comment.directive));
-            }
-        }
-        // One file can be read twice, through a link or beside a plan.
-        used_lines.sort();
-        unused.retain(|one| used_lines.binary_search(one).is_err());
+        let Scanner { workspace, rules, .. } = scanner;
+        let is_own = |file: &Arc<File>| !file.path.iter().any(|part| part == ".terraform");
+        let files = workspace.sources.files().into_par_iter();
+        let files = files.filter(|file| self.honours_inline && is_own(file) && scanner.is_wanted([file.pos(0)]));
+        let files: Vec<_> = files.map(|file| (self.comments_in(&file), file)).collect();
+        let comments = || files.iter().flat_map(|(comments, file)| comments.iter().map(move |comment| (file, comment)));
+        // One file can be read twice, beside a plan, so a comment is known by its place.
+        let used = comments().filter(|(_, comment)| comment.used.load(Relaxed));
+        let used: FxHashSet<_> =
+            used.map(|(file, comment)| (&file.path, comment.line, &comment.directive.rule)).collect();
+        let idle =
+            comments().filter(|(file, comment)| !used.contains(&(&file.path, comment.line, &comment.directive.rule)));
+        let idle =
+            idle.filter_map(|(file, comment)| comment.directive.unused(source_of(workspace, file, comment), rules));
+
         // Settings speak for their whole folder, so a scan of a part cannot call them unused.
-        let is_whole = scanner.workspace.targets.iter().any(|target| self.folder.starts_with(target));
-        let idle = self.configured.iter().filter(|ignore| is_whole && !ignore.used.load(Ordering::Relaxed));
-        unused.extend(idle.filter_map(|ignore| entry(config::FILE_NAME.to_owned(), &ignore.directive)));
-        unused.sort();
-        unused.dedup();
-        unused
+        let is_whole = workspace.targets.iter().any(|target| self.folder.starts_with(target));
+        let ignores = self.configured.ignores.iter().filter(|ignore| is_whole && !ignore.used.load(Relaxed));
+        idle.chain(ignores.filter_map(|ignore| ignore.unused(rules))).collect()
     }
 
     fn comments_in(&self, file: &File) -> Arc<[Comment]> {
-        let known = self.comments.read().unwrap_or_else(PoisonError::into_inner).get(&file.pos(0)).cloned();
-        known.unwrap_or_else(|| {
-            let read = comments::read(file).into();
-            Arc::clone(self.comments.write().unwrap_or_else(PoisonError::into_inner).entry(file.pos(0)).or_insert(read))
-        })
+        self.comments.get(&file.pos(0), || comments::read(file).into())
     }
 }
 
-/// An address covers its instances, and a module's address all inside it.
-fn names_resource(pattern: &str, address: &str) -> bool {
-    ["", "[*", ".*"].iter().any(|ending| wildcard_match(&format!("{pattern}{ending}"), address))
+impl Scanner<'_> {
+    /// The arguments and nested blocks of a resource in which a comment accepts a rule's finding.
+    pub fn accepted_parts(&self, rule: &Rule, resource: &Resource) -> Vec<Span> {
+        let (suppressions, at) = (&self.suppressions, resource.span.start);
+        let Some(place) = self.workspace.sources.locate(at).filter(|_| suppressions.honours_inline) else {
+            return Vec::new();
+        };
+        let (comments, candidate) = (suppressions.comments_in(&place.file), Candidate { rule, resource, at, site: at });
+        let covers = |comment: &&Comment| comment.directive.covers(&candidate, &suppressions.workspace_name);
+        comments::reaching(&comments, &candidate).filter(covers).map(|comment| comment.scope).collect()
+    }
+}
+
+fn source_of(workspace: &Workspace, file: &File, comment: &Comment) -> String {
+    format!("{}:{}", workspace.name_of(&file.path), comment.line)
 }

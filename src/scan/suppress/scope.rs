@@ -7,47 +7,68 @@ pub(super) struct Outline {
     pub comments: Vec<Span>,
     /// Each resource or other top-level block, with its own arguments and nested blocks. Both are in order.
     blocks: Vec<(Span, Vec<Span>)>,
+    /// The lines that start with code, and where it starts.
+    code: Vec<(usize, Pos)>,
 }
 
 impl Outline {
     pub fn of(file: &File) -> Self {
-        match () {
-            () if file.text.trim_start().starts_with('{') => Self::default(),
+        let mut outline = match () {
+            () if is_json(file) => return Self::of_json(file),
             () if terraform::is_source_file(&file.path) => Self::of_hcl(file),
             () => Self::of_yaml(file),
+        };
+        let mut at = 0;
+        for (line, number) in file.text.split_inclusive('\n').zip(1..) {
+            let code = line.trim_start();
+            let first = file.pos(at + line.len() - code.len());
+            if !code.is_empty() && holding(&outline.comments, first, |&comment| comment).is_none() {
+                outline.code.push((number, first));
+            }
+            at += line.len();
         }
+        outline
     }
 
     /// The block that holds a position, then the part of it that does.
     pub fn around(&self, pos: Pos) -> Vec<Span> {
-        let before = &self.blocks[..self.blocks.partition_point(|(block, _)| block.start <= pos)];
-        let Some((block, parts)) = before.last().filter(|(block, _)| block.contains(pos)) else { return Vec::new() };
-        std::iter::once(block).chain(parts.iter().find(|part| part.contains(pos))).copied().collect()
+        let Some((block, parts)) = holding(&self.blocks, pos, |(block, _)| *block) else { return Vec::new() };
+        std::iter::once(block).chain(holding(parts, pos, |&part| part)).copied().collect()
     }
 
     /// As [`Self::around`], for the code on a comment's own line or, if there is none, on the next line that has any.
-    pub fn introduced_by(&self, file: &File, comment: Span) -> Vec<Span> {
-        let start = file.offset(comment.start);
-        let mut at = file.text[..start].rfind('\n').map_or(0, |end| end + 1);
-        for line in file.text[at..].split_inclusive('\n') {
-            let code = line.trim_start();
-            let first = file.pos(at + line.len() - code.len());
-            let after = self.comments.partition_point(|comment| comment.start <= first);
-            if !code.is_empty() && !self.comments[..after].last().is_some_and(|comment| comment.contains(first)) {
-                return self.around(first);
-            }
-            at += line.len();
-        }
-        Vec::new()
+    pub fn introduced_by(&self, comment_line: usize) -> Vec<Span> {
+        let next = self.code.get(self.code.partition_point(|(line, _)| *line < comment_line));
+        next.map(|(_, first)| self.around(*first)).unwrap_or_default()
     }
 
     fn of_hcl(file: &File) -> Self {
         let Ok(document) = hcl::parse(&file.text, file.pos(0)) else { return Self::default() };
+        Self { comments: document.comments, ..Self::of_body(&document.body) }
+    }
+
+    /// Terraform's JSON syntax has no comments but the values of its `"//"` keys, whose spans run on to the file's end.
+    fn of_json(file: &File) -> Self {
+        let is_source = terraform::is_source_file(&file.path);
+        let Some(Ok(body)) = is_source.then(|| hcl::json::parse(&file.text, file.pos(0))) else {
+            return Self::default();
+        };
+        let value_after = |(at, key): (usize, &str)| {
+            let value = file.text[at + key.len()..].trim_start().strip_prefix(':')?.trim_start();
+            let span = Span { start: file.pos(file.text.len() - value.len()), end: file.pos(file.text.len()) };
+            (!file.text[..at].ends_with('\\')).then_some(span)
+        };
+        Self { comments: file.text.match_indices("\"//\"").filter_map(value_after).collect(), ..Self::of_body(&body) }
+    }
+
+    fn of_body(body: &hcl::Body) -> Self {
         let outline = |block: &hcl::Block| {
             let arguments = block.body.attributes.iter().map(|attribute| attribute.span);
-            (block.span, arguments.chain(block.body.blocks.iter().map(|nested| nested.span)).collect())
+            let mut parts: Vec<_> = arguments.chain(block.body.blocks.iter().map(|nested| nested.span)).collect();
+            parts.sort_by_key(|part| part.start);
+            (block.span, parts)
         };
-        Self { blocks: document.body.blocks.iter().map(outline).collect(), comments: document.comments }
+        Self { blocks: body.blocks.iter().map(outline).collect(), ..Self::default() }
     }
 
     /// In a template, a block is an entry of a top-level section, and its parts are its outermost list items, or a loop's resources.
@@ -97,6 +118,15 @@ impl Outline {
         }
         outline
     }
+}
+
+pub(super) fn is_json(file: &File) -> bool {
+    file.text.trim_start().starts_with('{')
+}
+
+/// The one of some items in order whose span holds a position.
+fn holding<T>(items: &[T], pos: Pos, span: impl Fn(&T) -> Span) -> Option<&T> {
+    items[..items.partition_point(|item| span(item).start <= pos)].last().filter(|item| span(item).contains(pos))
 }
 
 /// Whether a template's text starts with a loop.

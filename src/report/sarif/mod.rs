@@ -1,7 +1,12 @@
 //! The report as SARIF 2.1.0, within what GitHub code scanning accepts.
 
-use std::path::Path;
+mod shapes;
 
+use std::path::Path;
+use std::sync::Arc;
+
+use hardpan_iac::memo::Memo;
+use hardpan_iac::tree::repository_root;
 use hardpan_iac::{normalize, relative};
 use hardpan_rules::Severity;
 use indexmap::IndexMap;
@@ -10,43 +15,44 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::Options;
-use crate::scan::{Finding, Report};
+use crate::scan::{Finding, ModuleCall, Report};
+use shapes::{Artifact, Fingerprints, Log, Message, Node, Physical, Place, Region, Related, Run};
 
 const MOST_RESULTS: usize = 25_000;
 const LONGEST_DESCRIPTION: usize = 1024;
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 pub(super) fn render(report: &Report, options: Options) -> serde_json::Result<String> {
-    let mut uris = IndexMap::<String, String>::new();
-    let mut location = |file: &str, line: usize| {
-        let uri = uris.entry(file.to_owned()).or_insert_with(|| uri_of(&options.base.join(file), options.base));
-        let region = json!({"startLine": line, "startColumn": 1, "endLine": line + 1, "endColumn": 1});
-        json!({"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}})
+    let uris = Memo::<String, Arc<str>>::default();
+    let place = |file: &str, line: usize| {
+        let uri = uris.get(file, || uri_of(&options.base.join(file), options.base).into());
+        let region = Region { start_line: line, start_column: 1, end_line: line + 1, end_column: 1 };
+        Place { physical_location: Physical { artifact_location: Artifact { uri }, region } }
     };
+    let location = |file: &str, line: usize| json!(place(file, line));
     let mut rules = IndexMap::new();
     let mut results = Vec::new();
     for finding in report.findings.iter().take(MOST_RESULTS) {
         let entry = rules.entry(&finding.about.rule);
-        let index = entry.index();
+        let rule_index = entry.index();
         entry.or_insert_with(|| descriptor(finding));
         let identity = [&finding.about.rule, &finding.at.file, &finding.resource].map(String::as_str).join("\n");
-        let mut result = json!({
-            "ruleId": finding.about.rule,
-            "ruleIndex": index,
-            "level": level(finding.severity),
-            "message": {"text": literal(&format!("{}: {}", finding.resource, finding.message))},
-            "locations": [location(&finding.at.file, finding.at.line)],
-            "partialFingerprints": {"primaryLocationLineHash": hex::encode(&Sha256::digest(identity)[..16])},
+        let related = |(id, call): (usize, &ModuleCall)| Related {
+            place: place(&call.at.file, call.at.line),
+            id,
+            message: Message { text: literal(&call.module) },
+        };
+        results.push(Node::Result {
+            rule_id: &finding.about.rule,
+            rule_index,
+            level: level(finding.severity),
+            message: Message { text: literal(&format!("{}: {}", finding.resource, finding.message)) },
+            locations: [place(&finding.at.file, finding.at.line)],
+            partial_fingerprints: Fingerprints {
+                primary_location_line_hash: hex::encode(&Sha256::digest(identity)[..16]),
+            },
+            related_locations: finding.calls.iter().enumerate().map(related).collect(),
         });
-        for (id, call) in finding.calls.iter().enumerate() {
-            let mut related = location(&call.at.file, call.at.line);
-            (related["id"], related["message"]) = (id.into(), json!({"text": literal(&call.module)}));
-            match result["relatedLocations"].as_array_mut() {
-                Some(all) => all.push(related),
-                None => result["relatedLocations"] = json!([related]),
-            }
-        }
-        results.push(result);
     }
     let mut notes = Vec::new();
     let mut note = |level: &str, text: &str, at: Vec<Value>| {
@@ -67,16 +73,13 @@ pub(super) fn render(report: &Report, options: Options) -> serde_json::Result<St
     }
     let driver = json!({"name": "hardpan", "version": env!("CARGO_PKG_VERSION"), "rules": rules.into_values().collect::<Vec<_>>()});
     let invocation = json!({"executionSuccessful": report.errors.is_empty(), "toolExecutionNotifications": notes});
-    let mut document = json!({
-        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-        "version": "2.1.0",
-        "runs": [{"tool": {"driver": driver}, "invocations": [invocation], "properties": {"summary": report.summary}}],
-    });
-    document["runs"][0]["results"] = results.into();
+    let mut head =
+        json!({"tool": {"driver": driver}, "invocations": [invocation], "properties": {"summary": report.summary}});
     if let Some(review) = &report.review {
-        super::opinion::sarif(&mut document["runs"][0], review, location);
+        results.extend(super::opinion::sarif(&mut head, review, location).into_iter().map(Node::Json));
     }
-    Ok(serde_json::to_string(&document)? + "\n")
+    let schema = "https://json.schemastore.org/sarif-2.1.0.json";
+    Ok(serde_json::to_string(&Log { schema, version: "2.1.0", runs: [Run { head, results }] })? + "\n")
 }
 
 fn descriptor(finding: &Finding) -> Value {
@@ -111,6 +114,6 @@ pub(super) fn literal(text: &str) -> String {
 /// A file's path from its repository's root, with links resolved.
 fn uri_of(path: &Path, base: &Path) -> String {
     let real = path.canonicalize().unwrap_or_else(|_| normalize(path));
-    let root = real.ancestors().find(|above| above.join(".git").exists()).unwrap_or(base);
+    let root = repository_root(&real).unwrap_or(base);
     utf8_percent_encode(&relative(&real, root), RESERVED).to_string()
 }

@@ -1,0 +1,130 @@
+//! The suppressions of `hardpan.toml`, indexed so that a result meets only the few that could cover it.
+
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+
+use anyhow::{Context, Result, bail};
+use globset::{GlobSet, GlobSetBuilder};
+use jiff::civil::Date;
+use rustc_hash::FxHashMap;
+
+use super::Candidate;
+use super::directive::{Dialect, Directive, wildcard_match};
+use crate::config;
+use crate::scan::settings::{self, plain_pattern};
+use crate::scan::{RuleSet, UnusedSuppression};
+
+pub(super) struct Ignore {
+    pub directive: Directive,
+    pub used: AtomicBool,
+    path: Option<PathPattern>,
+    /// An address covers its instances, and a module's address all inside it.
+    resource: Option<[String; 3]>,
+}
+
+struct PathPattern {
+    written: String,
+    /// What every match starts with.
+    start: String,
+    /// `None` for a plain path. Compiling is slow, so it waits for a path with the right start.
+    globs: Option<(GlobSetBuilder, OnceLock<Option<GlobSet>>)>,
+}
+
+pub(super) struct Configured {
+    pub ignores: Vec<Ignore>,
+    /// Positions in `ignores`, by the start of the path and then of the address.
+    index: ByStart<ByStart<Vec<usize>>>,
+}
+
+impl Configured {
+    pub fn new(written: &[settings::Ignore]) -> Result<Self> {
+        let read = |(at, ignore)| {
+            Ignore::new(ignore).with_context(|| format!("[[ignore]] number {} in {}", at + 1, config::FILE_NAME))
+        };
+        let ignores: Vec<_> = written.iter().enumerate().map(read).collect::<Result<_>>()?;
+        let mut index = ByStart::<ByStart<Vec<usize>>>::default();
+        for (at, ignore) in ignores.iter().enumerate() {
+            let address = ignore.resource.as_ref().and_then(|[pattern, ..]| pattern.split('*').next());
+            index.entry(ignore.path.as_ref().map_or("", |path| &path.start)).entry(address.unwrap_or("")).push(at);
+        }
+        Ok(Self { ignores, index })
+    }
+
+    /// Those that cover a candidate which passes through `paths`, in the order written.
+    pub fn covering(&self, candidate: &Candidate, paths: &[String]) -> impl Iterator<Item = &Ignore> {
+        let address = candidate.resource.written_address().as_str();
+        let by_address = paths.iter().map(String::as_str).chain([""]).flat_map(|path| self.index.starts_of(path));
+        let likely: BTreeSet<_> = by_address.flat_map(|index| index.starts_of(address)).flatten().copied().collect();
+        likely.into_iter().map(|at| &self.ignores[at]).filter(move |ignore| {
+            ignore.resource.as_ref().is_none_or(|forms| forms.iter().any(|form| wildcard_match(form, address)))
+                && ignore.directive.covers(candidate, "")
+                && ignore.path.as_ref().is_none_or(|pattern| paths.iter().any(|path| pattern.matches(path)))
+        })
+    }
+}
+
+impl Ignore {
+    fn new(settings::Ignore { rule, path, resource, reason, expires }: &settings::Ignore) -> Result<Self> {
+        if reason.trim().is_empty() || [rule, path, resource].iter().all(|selector| selector.is_none()) {
+            bail!("it needs a `reason`, and a `rule`, `path` or `resource`");
+        }
+        let date = |date: &toml::Value| date.as_str().map_or_else(|| date.to_string(), str::to_owned).parse::<Date>();
+        let mut directive = Directive::new(Dialect::Own, rule.as_deref().unwrap_or("*"), reason);
+        directive.expires = expires.as_ref().map(date).transpose().context("`expires` is a date such as 2030-12-31")?;
+        Ok(Self {
+            directive,
+            used: AtomicBool::new(false),
+            path: path.as_deref().map(PathPattern::new).transpose()?,
+            resource: resource.as_ref().map(|address| ["", "[*", ".*"].map(|ending| format!("{address}{ending}"))),
+        })
+    }
+
+    /// Its entry among the unused suppressions, with enough to find it in the file.
+    pub fn unused(&self, rules: &RuleSet) -> Option<UnusedSuppression> {
+        let mut unused = self.directive.unused(config::FILE_NAME.to_owned(), rules)?;
+        let path = self.path.as_ref().map(|path| format!(" (path {})", path.written));
+        unused
+            .reason
+            .extend(path.into_iter().chain(self.resource.iter().map(|[one, ..]| format!(" (resource {one})"))));
+        Some(unused)
+    }
+}
+
+impl PathPattern {
+    fn new(pattern: &str) -> Result<Self> {
+        let (plain, written) = (plain_pattern(pattern), pattern.to_owned());
+        Ok(match plain.find(['*', '?', '[', '{', '\\']) {
+            Some(at) => {
+                let globs = settings::path_patterns(&[pattern.to_owned()])?;
+                Self { written, start: plain[..at].to_owned(), globs: Some((globs, OnceLock::new())) }
+            }
+            None => Self { written, start: plain.to_owned(), globs: None },
+        })
+    }
+
+    fn matches(&self, path: &str) -> bool {
+        path.strip_prefix(&self.start).is_some_and(|rest| match &self.globs {
+            Some((globs, compiled)) => compiled.get_or_init(|| globs.build().ok()).iter().any(|set| set.is_match(path)),
+            None => rest.is_empty() || rest.starts_with('/'),
+        })
+    }
+}
+
+/// A map that finds the keys with which a text starts.
+#[derive(Default)]
+struct ByStart<T> {
+    values: FxHashMap<String, T>,
+    lengths: BTreeSet<usize>,
+}
+
+impl<T: Default> ByStart<T> {
+    fn entry(&mut self, start: &str) -> &mut T {
+        self.lengths.insert(start.len());
+        self.values.entry(start.to_owned()).or_default()
+    }
+
+    fn starts_of<'a>(&'a self, text: &'a str) -> impl Iterator<Item = &'a T> {
+        self.lengths.range(..=text.len()).filter_map(|&length| self.values.get(text.get(..length)?))
+    }
+}

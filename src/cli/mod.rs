@@ -34,7 +34,7 @@ const UNREADABLE: u8 = 2;
 
 #[derive(Parser)]
 #[command(name = "hardpan", version, about)]
-struct Cli {
+pub struct Cli {
     #[command(subcommand)]
     command: Command,
 }

@@ -8,6 +8,7 @@ mod common;
 mod action;
 mod completions;
 mod deploy;
+mod docs;
 #[cfg(target_os = "linux")]
 mod image;
 mod manifests;

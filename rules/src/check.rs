@@ -4,16 +4,16 @@ use hardpan_iac::Language;
 use hardpan_iac::hcl::{Attribute, Block, Body, Expr, ExprKind};
 use smol_str::SmolStr;
 
-use crate::shared::Hoister;
-use crate::{RuleError, groups};
+use crate::shared::{Hoister, Part, contains};
+use crate::{groups, spelling};
 
 #[derive(Debug)]
 pub(crate) struct Check {
     /// `None` is both.
     pub language: Option<Language>,
     pub labels: Vec<SmolStr>,
-    /// The locals and other parts that are the same for every resource.
-    pub shared: Vec<Attribute>,
+    /// The locals and other parts that many resources share.
+    pub parts: Vec<Part>,
     pub locals: Vec<Attribute>,
     /// Whether `when` uses a local. If not, they are evaluated only where the check applies.
     pub when_uses_locals: bool,
@@ -24,37 +24,39 @@ pub(crate) struct Check {
 }
 
 impl Check {
-    pub fn new(block: Block) -> Result<Self, RuleError> {
-        let language = match block.kind.as_str() {
+    pub fn new(block: Block) -> Result<Self, String> {
+        let Block { kind, labels, mut body, .. } = block;
+        let language = match kind.as_str() {
             "terraform" => Some(Language::Terraform),
             "cloudformation" => Some(Language::CloudFormation),
             "both" => None,
-            other => {
-                return Err(RuleError(format!("a check is `terraform`, `cloudformation` or `both`, not `{other}`")));
-            }
+            other => return Err(format!("a check is `terraform`, `cloudformation` or `both`, not `{other}`")),
         };
-        if block.labels.is_empty() {
-            return Err(RuleError("a check names the resource types that it reads".into()));
-        }
-        if let Some(label) = block.labels.iter().find(|label| label.starts_with('@') && !groups::exists(label)) {
-            return Err(RuleError(format!("there is no group `{label}`")));
-        }
-        let mut body = block.body;
+        check_labels(&labels, language)?;
         only(&body, "a check", &["when", "fail", "message"], &["locals", "fix"])?;
+        check_names(&body)?;
         let mut take = |name| body.attributes.extract_if(.., |a| a.name == name).next().map(|found| found.value);
-        let (mut when, message) = (take("when"), take("message"));
-        let mut fail = take("fail").ok_or_else(|| RuleError("a check needs `fail`".into()))?;
+        let (mut when, mut message) = (take("when"), take("message"));
+        let mut fail = take("fail").ok_or("a check needs `fail`")?;
         let (fixes, locals): (Vec<_>, Vec<_>) = body.blocks.into_iter().partition(|block| block.kind == "fix");
         let fixes = fixes.into_iter().map(|fix| valid_fix(fix.body)).collect::<Result<_, _>>()?;
         let mut hoister = Hoister::default();
-        let locals = hoister.locals(locals.into_iter().flat_map(|block| block.body.attributes).collect());
-        let mut names: Vec<_> = locals.iter().map(|local| local.name.clone()).collect();
-        when.iter_mut().chain([&mut fail]).for_each(|expr| hoister.hoist(expr, &mut names));
-        let mut when_uses_locals = false;
-        let is_local = |expr: &Expr| matches!(&expr.kind, ExprKind::Reference(name, _) if names.contains(name));
-        when.iter().for_each(|when| when.visit(&mut |inner| when_uses_locals |= is_local(inner)));
-        let (labels, shared) = (block.labels, hoister.shared);
-        Ok(Self { language, labels, shared, locals, when_uses_locals, when, fail, message, fixes })
+        let locals = locals.into_iter().flat_map(|block| block.body.attributes);
+        let locals: Vec<_> = locals.filter_map(|local| hoister.local(local)).collect();
+        when.iter_mut().chain([&mut fail]).chain(&mut message).for_each(|expr| hoister.hoist(expr));
+        let is_local =
+            |expr: &Expr| matches!(&expr.kind, ExprKind::Reference(name, _) if locals.iter().any(|l| l.name == *name));
+        let when_uses_locals = when.as_ref().is_some_and(|when| contains(when, is_local));
+        Ok(Self { language, labels, parts: hoister.parts, locals, when_uses_locals, when, fail, message, fixes })
+    }
+
+    pub fn part(&self, name: &str) -> Option<&Part> {
+        self.parts.iter().find(|part| part.name == name)
+    }
+
+    pub fn reads(&self, language: Language) -> bool {
+        let is_its = |label: &SmolStr| language_of(label).is_none_or(|own| own == language);
+        self.language.map_or_else(|| self.labels.iter().any(is_its), |own| own == language)
     }
 
     pub fn applies_to(&self, language: Language, kind: &str) -> bool {
@@ -63,22 +65,56 @@ impl Check {
     }
 }
 
-fn valid_fix(fix: Body) -> Result<Body, RuleError> {
+/// `None` for a label that selects blocks of either language.
+fn language_of(label: &str) -> Option<Language> {
+    let is_template = label.contains("::") || ["Parameter", "Output"].contains(&label);
+    (!label.starts_with(['@', '*'])).then_some(if is_template { Language::CloudFormation } else { Language::Terraform })
+}
+
+fn check_labels(labels: &[SmolStr], language: Option<Language>) -> Result<(), String> {
+    for label in labels {
+        if label.starts_with('@') && !groups::names().any(|group| group == label) {
+            return Err(format!("there is no group `{label}`{}", spelling::suggestion(label, groups::names())));
+        }
+        match language_of(label).filter(|own| language.is_some_and(|language| language != *own)) {
+            Some(Language::Terraform) => return Err(format!("`{label}` is no CloudFormation type")),
+            Some(Language::CloudFormation) => return Err(format!("`{label}` is no Terraform type")),
+            None => {}
+        }
+    }
+    if labels.is_empty() { Err("a check names the resource types that it reads".into()) } else { Ok(()) }
+}
+
+fn check_names(body: &Body) -> Result<(), String> {
+    let mut defined = vec![SmolStr::new_static("self")];
+    for local in body.blocks_of("locals").flat_map(|block| &block.body.attributes) {
+        spelling::check_names(&local.value, &mut defined)?;
+        if defined.contains(&local.name) {
+            return Err(format!("`{}` is already defined", local.name));
+        }
+        defined.push(local.name.clone());
+    }
+    body.attributes.iter().try_for_each(|argument| spelling::check_names(&argument.value, &mut defined))?;
+    defined.extend(["name", "ref"].map(SmolStr::new_static));
+    let mut of_fixes = body.blocks_of("fix").flat_map(|fix| &fix.body.attributes);
+    of_fixes.try_for_each(|argument| spelling::check_names(&argument.value, &mut defined))
+}
+
+fn valid_fix(fix: Body) -> Result<Body, String> {
     only(&fix, "a fix", &["when", "on", "set", "remove", "add", "safe", "consequence"], &[])?;
     if ["set", "remove", "add"].iter().all(|edit| fix.attribute(edit).is_none()) {
-        return Err(RuleError("a fix needs `set`, `remove` or `add`".into()));
+        return Err("a fix needs `set`, `remove` or `add`".into());
     }
     let is_safe = fix.expr("safe").and_then(|safe| hardpan_iac::eval::constant(safe).ok()?.to_bool()) == Some(true);
     if is_safe == fix.attribute("consequence").is_some() {
-        return Err(RuleError("a fix has either `safe = true` or a `consequence`".into()));
+        return Err("a fix has either `safe = true` or a `consequence`".into());
     }
     Ok(fix)
 }
 
-fn only(body: &Body, what: &str, arguments: &[&str], blocks: &[&str]) -> Result<(), RuleError> {
+fn only(body: &Body, what: &str, arguments: &[&str], blocks: &[&str]) -> Result<(), String> {
     let odd_argument = body.attributes.iter().map(|a| &a.name).find(|name| !arguments.contains(&name.as_str()));
     let odd_block = body.blocks.iter().map(|block| &block.kind).find(|kind| !blocks.contains(&kind.as_str()));
-    odd_argument.or(odd_block).map_or(Ok(()), |odd| {
-        Err(RuleError(format!("{what} has no `{odd}`; it takes {}", [arguments, blocks].concat().join(", "))))
-    })
+    let known = || [arguments, blocks].concat().join(", ");
+    odd_argument.or(odd_block).map_or(Ok(()), |odd| Err(format!("{what} has no `{odd}`; it takes {}", known())))
 }

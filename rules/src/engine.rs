@@ -1,6 +1,7 @@
 //! Runs rules on one resource.
 
 use std::cell::RefCell;
+use std::ptr;
 
 use hardpan_iac::eval::{Dialect, Error, Evaluator, Result, Scope};
 use hardpan_iac::hcl::{Expr, Step};
@@ -8,6 +9,7 @@ use hardpan_iac::{Cause, Origin, Pos, Resource, Value};
 use rustc_hash::FxHashMap;
 
 use crate::check::Check;
+use crate::shared::Part;
 use crate::{Links, Rule, functions};
 
 #[derive(Debug)]
@@ -33,19 +35,6 @@ pub struct Subject<'a> {
     remembered: RefCell<FxHashMap<(&'static str, u64), Value>>,
 }
 
-impl Scope for Subject<'_> {
-    fn resolve(&self, name: &str, _: &[Step], _: Pos) -> Result<(Value, usize)> {
-        match name {
-            "self" => Ok((self.resource.attributes.clone(), 0)),
-            _ => Err(Error::new(format!("the check uses `{name}`, which it does not define"))),
-        }
-    }
-
-    fn call(&self, name: &str, args: &[Value]) -> Option<Result<Value>> {
-        functions::call(self, name, args)
-    }
-}
-
 impl<'a> Subject<'a> {
     pub fn new(resource: &'a Resource, links: &'a Links<'a>) -> Self {
         Self { resource, links, remembered: RefCell::default() }
@@ -54,7 +43,7 @@ impl<'a> Subject<'a> {
     pub fn check(&self, rule: &Rule) -> Verdict {
         let mut result = Verdict::NotApplicable;
         for check in self.checks_of(rule) {
-            match (self.verdict(check), &result) {
+            match (Run { subject: self, check }.verdict(), &result) {
                 (fail @ Verdict::Fail { .. }, _) => return fail,
                 (Verdict::NotApplicable, _) | (_, Verdict::Undetermined { .. }) => {}
                 (verdict, _) => result = verdict,
@@ -67,31 +56,6 @@ impl<'a> Subject<'a> {
         rule.checks.iter().filter(|check| check.applies_to(self.links.configuration.language, &self.resource.kind))
     }
 
-    pub(crate) fn verdict(&self, check: &Check) -> Verdict {
-        self.decide(check).unwrap_or_else(|error| Verdict::Undetermined {
-            origin: Origin::default(),
-            cause: Cause::Invalid(error.message),
-        })
-    }
-
-    /// An evaluator that knows the check's locals.
-    pub(crate) fn evaluator(&self, check: &Check) -> Evaluator<'_> {
-        let mut evaluator = self.with_shared(check);
-        bind_locals(&mut evaluator, check);
-        evaluator
-    }
-
-    fn with_shared(&self, check: &Check) -> Evaluator<'_> {
-        let mut evaluator = Evaluator::new(self, Dialect::Rule);
-        for part in &check.shared {
-            let value = self.links.once(part, || evaluator.evaluate(&part.value).unwrap_or_else(Error::into_unknown));
-            // Only one resource pays for it, and its own allowance must not depend on which.
-            evaluator.take_steps();
-            evaluator.bind(part.name.clone(), value);
-        }
-        evaluator
-    }
-
     /// The result of `compute` for this function and key, worked out once for all rules on this resource.
     pub(crate) fn remember(&self, function: &'static str, key: u64, compute: impl FnOnce() -> Value) -> Value {
         let known = self.remembered.borrow().get(&(function, key)).cloned();
@@ -101,9 +65,64 @@ impl<'a> Subject<'a> {
             value
         })
     }
+}
 
-    fn decide(&self, check: &Check) -> Result<Verdict> {
-        let mut evaluator = if check.when_uses_locals { self.evaluator(check) } else { self.with_shared(check) };
+/// One check, run on one resource.
+pub(crate) struct Run<'a> {
+    pub subject: &'a Subject<'a>,
+    pub check: &'a Check,
+}
+
+impl Scope for Run<'_> {
+    fn resolve(&self, name: &str, _: &[Step], _: Pos) -> Result<(Value, usize)> {
+        let value = match self.check.part(name) {
+            // A local that has no value is unknown, and no fault until it decides something.
+            Some(part) if !name.starts_with('#') => self.shared(part, None).unwrap_or_else(Error::into_unknown),
+            Some(part) => self.shared(part, None)?,
+            None if name == "self" => self.subject.resource.attributes.clone(),
+            None => return Err(Error::new(format!("the check uses `{name}`, which it does not define"))),
+        };
+        Ok((value, 0))
+    }
+
+    fn call(&self, name: &str, args: &[Value]) -> Option<Result<Value>> {
+        match self.check.part(name).filter(|part| part.about.is_some()) {
+            Some(part) => Some(self.shared(part, Some(self.subject.links.resource_of(args.first()?)?))),
+            None => functions::call(self.subject, name, args),
+        }
+    }
+}
+
+impl Run<'_> {
+    /// An evaluator that knows the check's locals.
+    pub fn evaluator(&self) -> Evaluator<'_> {
+        let mut evaluator = Evaluator::new(self, Dialect::Rule);
+        bind_locals(&mut evaluator, self.check);
+        evaluator
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        self.decide().unwrap_or_else(|error| Verdict::Undetermined {
+            origin: Origin::default(),
+            cause: Cause::Invalid(error.message),
+        })
+    }
+
+    fn shared(&self, part: &Part, about: Option<&Resource>) -> Result<Value> {
+        let key = [ptr::from_ref(part).addr(), about.map_or(0, |about| ptr::from_ref(about).addr())];
+        self.subject.links.parts.get(&key, || {
+            // It has an evaluator of its own, so that no resource's allowance of steps depends on which asked first.
+            let subject = Subject::new(about.unwrap_or(self.subject.resource), self.subject.links);
+            let run = Run { subject: &subject, check: self.check };
+            let mut evaluator = Evaluator::new(&run, Dialect::Rule);
+            part.about.iter().for_each(|name| evaluator.bind(name.clone(), subject.resource.attributes.clone()));
+            evaluator.evaluate(&part.value)
+        })
+    }
+
+    fn decide(&self) -> Result<Verdict> {
+        let check = self.check;
+        let mut evaluator = if check.when_uses_locals { self.evaluator() } else { Evaluator::new(self, Dialect::Rule) };
         let (applies, when) = match &check.when {
             Some(when) => test(&mut evaluator, when)?,
             None => (Some(true), Value::null()),

@@ -2,9 +2,9 @@
 
 use hardpan_iac::eval::{Error, Evaluator, Result};
 use hardpan_iac::hcl::Body;
-use hardpan_iac::{Language, Resource, Value};
+use hardpan_iac::{Resource, Value};
 
-use crate::check::Check;
+use crate::engine::Run;
 use crate::functions::each;
 use crate::{Rule, Subject, Verdict};
 
@@ -21,27 +21,16 @@ pub struct Fix<'a> {
     pub consequence: Option<String>,
 }
 
-impl Rule {
-    pub fn has_fix_in(&self, language: Language) -> bool {
-        let is_named = |label: &str| {
-            label.starts_with(['@', '*']) || label.contains("::") == (language == Language::CloudFormation)
-        };
-        let reads = |check: &Check| {
-            check.language.map_or_else(|| check.labels.iter().any(|label| is_named(label)), |own| own == language)
-        };
-        self.checks.iter().any(|check| !check.fixes.is_empty() && reads(check))
-    }
-}
-
 impl<'a> Subject<'a> {
     /// The fixes of the rule's failing checks, best first. `reference` is how a companion refers to this resource.
     pub fn fixes(&self, rule: &Rule, reference: &str) -> Result<Vec<Fix<'a>>> {
         let mut fixes = Vec::new();
-        for check in self.checks_of(rule).filter(|check| matches!(self.verdict(check), Verdict::Fail { .. })) {
-            let mut evaluator = self.evaluator(check);
+        let runs = self.checks_of(rule).map(|check| Run { subject: self, check });
+        for run in runs.filter(|run| matches!(run.verdict(), Verdict::Fail { .. })) {
+            let mut evaluator = run.evaluator();
             evaluator.bind("name", self.resource.name.clone().into());
             evaluator.bind("ref", reference.into());
-            for fix in &check.fixes {
+            for fix in &run.check.fixes {
                 fixes.extend(self.fix(&mut evaluator, fix)?);
             }
         }

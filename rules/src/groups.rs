@@ -6,8 +6,8 @@ fn all() -> impl Iterator<Item = (&'static str, &'static [&'static str])> {
     policy::groups().chain(network::groups())
 }
 
-pub fn exists(group: &str) -> bool {
-    all().any(|(name, _)| name == group)
+pub(crate) fn names<'a>() -> impl Iterator<Item = &'a str> {
+    all().map(|(name, _)| -> &str { name })
 }
 
 /// The types that a label stands for: a group's members, or else the label itself.
@@ -15,7 +15,7 @@ pub fn members(label: &str) -> Vec<&str> {
     all().find(|(name, _)| *name == label).map_or_else(|| vec![label], |(_, kinds)| kinds.to_vec())
 }
 
-pub fn contains(group: &str, kind: &str) -> bool {
+pub(crate) fn contains(group: &str, kind: &str) -> bool {
     group.starts_with('@') && all().any(|(name, kinds)| name == group && kinds.contains(&kind))
 }
 

@@ -10,6 +10,7 @@ mod reads;
 mod rule;
 mod severity;
 mod shared;
+mod spelling;
 
 pub use engine::{Subject, Verdict};
 pub use fix::Fix;

@@ -1,14 +1,14 @@
 //! Which resource names which. Each index is built when first asked for, so the time stays linear.
 
-use std::hash::Hash;
-use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+use std::sync::OnceLock;
 
-use hardpan_iac::hcl::Attribute;
+use hardpan_iac::eval::Result;
+use hardpan_iac::memo::Memo;
 use hardpan_iac::{Cause, Configuration, Data, Language, Pos, Resource, Shape, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::{SmolStr, format_smolstr};
 
-use crate::functions::each;
+use crate::functions::{Memos, each};
 
 /// Attributes that other resources name a Terraform resource by.
 const NAMING: [&str; 13] = [
@@ -58,35 +58,18 @@ struct Companions {
     crowded: FxHashSet<usize>,
 }
 
-/// Things built when first asked for, by any thread.
-struct Lazy<K, V>(RwLock<FxHashMap<K, Arc<OnceLock<V>>>>);
-
-impl<K, V> Default for Lazy<K, V> {
-    fn default() -> Self {
-        Self(RwLock::default())
-    }
-}
-
-impl<K: Eq + Hash, V> Lazy<K, V> {
-    fn with<T>(&self, key: K, build: impl FnOnce() -> V, read: impl FnOnce(&V) -> T) -> T {
-        let known = self.0.read().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
-        let add = || Arc::clone(self.0.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_default());
-        read(known.unwrap_or_else(add).get_or_init(build))
-    }
-}
-
 pub struct Links<'a> {
     pub configuration: &'a Configuration,
     by_kind: FxHashMap<&'a str, Vec<usize>>,
     by_owner: FxHashMap<&'a str, usize>,
     /// By type.
-    names: Lazy<SmolStr, Names>,
+    names: Memo<SmolStr, Names>,
     /// By the companions' type, their path, and the type that they name.
-    companions: Lazy<[SmolStr; 3], Companions>,
-    lists: Lazy<SmolStr, Value>,
-    /// By where the part of a check is in memory.
-    shared: Lazy<usize, Value>,
+    companions: Memo<[SmolStr; 3], Companions>,
     referenced: OnceLock<FxHashSet<Key>>,
+    /// The shared parts of checks, by where they and the resource that they are about are in memory.
+    pub(crate) parts: Memo<[usize; 2], Result<Value>>,
+    pub(crate) memos: Memos,
 }
 
 impl<'a> Links<'a> {
@@ -96,8 +79,8 @@ impl<'a> Links<'a> {
             by_kind.entry(resource.kind.as_str()).or_default().push(at);
             by_owner.extend(owner(&resource.attributes).map(|owner| (owner.as_str(), at)));
         }
-        let (names, companions, lists, shared) = Default::default();
-        Self { configuration, by_kind, by_owner, names, companions, lists, shared, referenced: OnceLock::new() }
+        let (names, companions, referenced, parts, memos) = Default::default();
+        Self { configuration, by_kind, by_owner, names, companions, referenced, parts, memos }
     }
 
     /// The resource whose attributes these are.
@@ -105,14 +88,9 @@ impl<'a> Links<'a> {
         self.by_owner.get(owner(attributes)?.as_str()).map(|&at| &self.configuration.resources[at])
     }
 
-    /// The attributes of every resource of a type, as a list.
-    pub fn of_kind(&self, kind: &str) -> Value {
-        self.lists.with(kind.into(), || Value::list(self.attributes(self.positions(kind))), Value::clone)
-    }
-
-    /// The value of a part of a check that is the same for every resource.
-    pub(crate) fn once(&self, part: &Attribute, compute: impl FnOnce() -> Value) -> Value {
-        self.shared.with(std::ptr::from_ref(part).addr(), compute, Value::clone)
+    /// The attributes of every resource of a type.
+    pub(crate) fn of_kind(&self, kind: &str) -> impl Iterator<Item = Value> + use<'a> {
+        self.attributes(self.positions(kind)).into_iter()
     }
 
     /// The resources of `kind` whose attribute at `path` names `target`. An unknown among them means that more may.
@@ -131,7 +109,7 @@ impl<'a> Links<'a> {
             }
         };
         let key = [kind.into(), path.into(), target.kind.clone()];
-        self.companions.with(key, || self.find_companions(kind, path, &target.kind), read)
+        self.companions.with(&key, || self.find_companions(kind, path, &target.kind), read)
     }
 
     /// The resources of `kind` that `value` names.
@@ -140,12 +118,12 @@ impl<'a> Links<'a> {
     }
 
     /// As [`Self::targets`], preferring the module of the resource that holds the value.
-    pub fn targets_from(&self, from: Option<&Resource>, value: &Value, kind: &str) -> Vec<Value> {
+    pub(crate) fn targets_from(&self, from: Option<&Resource>, value: &Value, kind: &str) -> Vec<Value> {
         self.attributes(&self.named_by(from, &each(std::slice::from_ref(value)), kind, |_| {}))
     }
 
     /// Whether any other block holds a reference to `target`, or its ID or ARN.
-    pub fn is_referenced(&self, target: &Resource) -> bool {
+    pub(crate) fn is_referenced(&self, target: &Resource) -> bool {
         let referenced = self.referenced.get_or_init(|| {
             let of_resource = |resource: &Resource| {
                 let mut keys = Vec::new();
@@ -216,7 +194,7 @@ impl<'a> Links<'a> {
             many.into_iter().for_each(crowded);
             few.concat()
         };
-        let mut found = self.names.with(kind.into(), || self.index_names(kind), look_up);
+        let mut found = self.names.with(&SmolStr::new(kind), || self.index_names(kind), look_up);
         found.sort_unstable();
         found.dedup();
         found

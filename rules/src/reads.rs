@@ -6,6 +6,7 @@ use hardpan_iac::hcl::{Expr, ExprKind, Step};
 use serde::Serialize;
 
 use crate::check::Check;
+use crate::shared::Part;
 use crate::{Rule, groups};
 
 /// A dotted path that should exist in at least one of the types.
@@ -28,8 +29,12 @@ fn reads_of(check: &Check) -> BTreeSet<Read> {
     } else {
         vec![Read { types, path: String::new() }]
     };
-    let mut tracer = Tracer { bindings: vec![("self", own.clone())], found: BTreeSet::new() };
-    for local in check.shared.iter().chain(&check.locals) {
+    let mut tracer = Tracer { check, bindings: vec![("self", own.clone())], found: BTreeSet::new() };
+    for part in check.parts.iter().filter(|part| part.about.is_none()) {
+        let places = tracer.trace(&part.value);
+        tracer.bindings.push((&part.name, places));
+    }
+    for local in &check.locals {
         let places = tracer.trace(&local.value);
         tracer.bindings.push((&local.name, places));
     }
@@ -56,6 +61,7 @@ fn strings(expr: Option<&Expr>) -> Vec<&str> {
 }
 
 struct Tracer<'a> {
+    check: &'a Check,
     bindings: Vec<(&'a str, Vec<Read>)>,
     found: BTreeSet<Read>,
 }
@@ -79,6 +85,12 @@ impl<'a> Tracer<'a> {
                 self.follow(bound.unwrap_or_default(), steps)
             }
             ExprKind::Traversal(_, steps) => self.follow(inner.swap_remove(0), steps),
+            ExprKind::Call { name, .. } if let Some(Part { about: Some(about), value, .. }) = self.check.part(name) => {
+                self.bindings.push((about, inner.swap_remove(0)));
+                let result = self.trace(value);
+                self.bindings.pop();
+                result
+            }
             ExprKind::Call { name, args, .. } => match name.as_str() {
                 "linked" | "targets" | "resources" => {
                     let types = strings(args.get(usize::from(name != "resources"))).into_iter().map(str::to_owned);
@@ -121,7 +133,10 @@ fn joined(places: Vec<Vec<Read>>) -> Vec<Read> {
     let mut merged: Vec<Read> = Vec::new();
     for place in places.into_iter().flatten() {
         match merged.iter_mut().find(|other| other.path == place.path) {
-            Some(other) => other.types.extend(place.types),
+            Some(other) => {
+                let new: Vec<_> = place.types.into_iter().filter(|kind| !other.types.contains(kind)).collect();
+                other.types.extend(new);
+            }
             None => merged.push(place),
         }
     }

@@ -38,11 +38,18 @@ impl Rule {
     pub fn parse(id: &str, text: &str) -> Result<Self, RuleError> {
         let text = text.replace("\r\n", "\n");
         let (front, body) = page::parse(&text).map_err(|error| RuleError(format!("{error:#}")))?;
-        Self::from_parts(id, front, body)
+        Self::read(id, front, body, &text)
     }
 
     pub fn from_parts(id: &str, front: FrontMatter, body: &str) -> Result<Self, RuleError> {
-        let severity = front.severity.as_deref().unwrap_or_default().parse().map_err(RuleError)?;
+        Self::read(id, front, body, body)
+    }
+
+    /// `body` is a part of `page`, whose lines an error counts.
+    fn read(id: &str, front: FrontMatter, body: &str, page: &str) -> Result<Self, RuleError> {
+        let severity =
+            front.severity.as_deref().ok_or_else(|| RuleError("its front matter has no `severity`".into()))?;
+        let severity = severity.parse().map_err(RuleError)?;
         let prose = body.split("```").next().unwrap_or_default();
         let mut paragraphs = prose.split("\n\n").map(str::trim).filter(|p| !p.is_empty() && !p.starts_with('#'));
         let problem = paragraphs.next().ok_or_else(|| RuleError("a rule opens by saying what goes wrong".into()))?;
@@ -56,7 +63,7 @@ impl Rule {
             };
             match fence.role {
                 "" => {}
-                "check" => checks.extend(parse_checks(fence.code)?),
+                "check" => checks.extend(parse_checks(fence.code, page)?),
                 role @ ("fail" | "pass") => {
                     examples.push(Example { fails: role == "fail", language, file_name, code: fence.code.to_owned() });
                 }
@@ -72,7 +79,11 @@ impl Rule {
     }
 
     pub fn checks_language(&self, language: Language) -> bool {
-        self.checks.iter().any(|check| check.language.is_none_or(|own| own == language))
+        self.checks.iter().any(|check| check.reads(language))
+    }
+
+    pub fn has_fix_in(&self, language: Language) -> bool {
+        self.checks.iter().any(|check| !check.fixes.is_empty() && check.reads(language))
     }
 
     pub fn has_fix(&self) -> bool {
@@ -85,9 +96,10 @@ impl Rule {
     }
 }
 
-fn parse_checks(code: &str) -> Result<Vec<Check>, RuleError> {
+fn parse_checks(code: &str, page: &str) -> Result<Vec<Check>, RuleError> {
     let located = |error: hcl::SyntaxError| {
-        RuleError(format!("line {} of the check: {error}", code[..error.offset].matches('\n').count() + 1))
+        let offset = code.as_ptr().addr() - page.as_ptr().addr() + error.offset;
+        RuleError(format!("line {}: {error}", page.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1))
     };
     let document = hcl::parse(code, Pos::NONE).map_err(located)?;
     if let Some(fault) = document.faults.into_iter().next() {
@@ -96,5 +108,9 @@ fn parse_checks(code: &str) -> Result<Vec<Check>, RuleError> {
     if !document.body.attributes.is_empty() {
         return Err(RuleError("a check holds only `terraform`, `cloudformation` and `both` blocks".into()));
     }
-    document.body.blocks.into_iter().map(Check::new).collect()
+    let check = |block: hcl::Block| {
+        let (kind, label) = (block.kind.clone(), block.labels.first().cloned().unwrap_or_default());
+        Check::new(block).map_err(|error| RuleError(format!("in `{kind} \"{label}\"`: {error}")))
+    };
+    document.body.blocks.into_iter().map(check).collect()
 }

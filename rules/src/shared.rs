@@ -1,102 +1,148 @@
-//! Finds the parts of a check that go through `resources()` and are the same for every resource.
+//! Finds the parts of a check that many resources would each work out again: those that depend on nothing but the
+//! configuration, or on nothing but one resource that `targets` gave.
 //!
-//! They are worked out once for a configuration. Otherwise the time would grow with the square of its size.
+//! Each is worked out once. Otherwise the time would grow with the square of a configuration's size.
 
 use hardpan_iac::hcl::{Attribute, Expr, ExprKind};
 use smol_str::{SmolStr, format_smolstr};
 
-/// Functions whose result depends on their arguments and the configuration, and never on `self`.
-const IMPERSONAL: [&str; 17] = [
-    "all",
-    "any",
-    "concat",
-    "default",
-    "each",
-    "flatten",
-    "has",
-    "has_all",
-    "has_any",
-    "is_known",
-    "kind",
-    "length",
-    "linked",
-    "matches",
-    "one_of",
-    "present",
-    "resources",
-];
+/// Functions that read `self` without being given it.
+const PERSONAL: [&str; 4] = ["holds_secret", "is_taggable", "secret_place", "tags"];
+/// Functions whose time grows with what belongs to the resource that they are given.
+const SEARCHING: [&str; 7] =
+    ["egress", "exposes", "identity_faults", "ingress", "linked", "policy_faults", "statements"];
+
+#[derive(Debug)]
+pub(crate) struct Part {
+    /// A local's name, or one that no check can write.
+    pub name: SmolStr,
+    /// What it calls the resource that it is about. Such a part is called like a function.
+    pub about: Option<SmolStr>,
+    pub value: Expr,
+}
+
+/// What a name that differs between resources is known to hold.
+#[derive(Clone, Copy, PartialEq)]
+enum Holds {
+    Anything,
+    Targets,
+    Target,
+}
 
 #[derive(Default)]
 pub(crate) struct Hoister {
-    /// Named values that come before the check's locals, each of which may use those before it.
-    pub shared: Vec<Attribute>,
+    /// Each may use those before it.
+    pub parts: Vec<Part>,
+    own: Vec<(SmolStr, Holds)>,
 }
 
 impl Hoister {
-    /// Takes over the locals that are the same for every resource, and gives back the others.
-    pub fn locals(&mut self, locals: Vec<Attribute>) -> Vec<Attribute> {
-        let mut own = Vec::new();
-        for mut local in locals {
-            let is_repeat = own.iter().chain(&self.shared).any(|other: &Attribute| other.name == local.name);
-            let mut hidden: Vec<_> = own.iter().map(|other| other.name.clone()).collect();
-            if !is_repeat && self.is_shared(&local.value, &hidden, &mut Vec::new()) {
-                self.shared.push(local);
-            } else {
-                self.hoist(&mut local.value, &mut hidden);
-                own.push(local);
-            }
+    /// Takes over a local that is the same for every resource, and gives back any other.
+    pub fn local(&mut self, mut local: Attribute) -> Option<Attribute> {
+        if self.needs_only(None, &local.value, &mut Vec::new()) {
+            self.parts.push(Part { name: local.name, about: None, value: local.value });
+            return None;
         }
-        own
+        let holds = if self.is_targets(&local.value) { Holds::Targets } else { Holds::Anything };
+        self.hoist(&mut local.value);
+        self.own.push((local.name.clone(), holds));
+        Some(local)
     }
 
-    /// Puts a name in place of each shared part. `hidden` are the names that differ between resources.
-    pub fn hoist(&mut self, expr: &mut Expr, hidden: &mut Vec<SmolStr>) {
-        if self.is_costly(expr) && self.is_shared(expr, hidden, &mut Vec::new()) {
-            let (name, span) = (format_smolstr!("#{}", self.shared.len()), expr.span);
-            let value = std::mem::replace(expr, Expr { kind: ExprKind::Reference(name.clone(), Vec::new()), span });
-            return self.shared.push(Attribute { name, value, span });
+    /// Puts a name, or a call, in place of each shared part.
+    pub fn hoist(&mut self, expr: &mut Expr) {
+        if self.goes_through_configuration(expr) && self.needs_only(None, expr, &mut Vec::new()) {
+            return self.take(expr, None);
         }
-        let outer = hidden.len();
-        match &expr.kind {
-            // They must see their arguments fail.
-            ExprKind::Call { name, .. } if name == "try" || name == "can" => return,
-            ExprKind::For(each) => hidden.extend(each.key_name.iter().chain([&each.value_name]).cloned()),
-            _ => {}
-        }
-        expr.children_mut().into_iter().for_each(|child| self.hoist(child, hidden));
-        hidden.truncate(outer);
+        let target = self.own.iter().rposition(|(name, holds)| {
+            *holds == Holds::Target && self.holds(name) == Some(Holds::Target) && self.is_about(name, expr)
+        });
+        let Some(at) = target else { return self.hoist_inside(expr) };
+        self.own[at].1 = Holds::Anything;
+        self.hoist_inside(expr);
+        self.own[at].1 = Holds::Target;
+        self.take(expr, Some(self.own[at].0.clone()));
     }
 
-    fn is_costly(&self, expr: &Expr) -> bool {
+    fn hoist_inside(&mut self, expr: &mut Expr) {
+        let ExprKind::For(each) = &mut expr.kind else {
+            return expr.children_mut().into_iter().for_each(|child| self.hoist(child));
+        };
+        let outer = self.own.len();
+        let holds = if self.is_targets(&each.collection) { Holds::Target } else { Holds::Anything };
+        self.hoist(&mut each.collection);
+        self.own.extend(each.key_name.clone().map(|name| (name, Holds::Anything)));
+        self.own.push((each.value_name.clone(), holds));
+        each.key.iter_mut().chain(&mut each.condition).chain([&mut each.value]).for_each(|inner| self.hoist(inner));
+        self.own.truncate(outer);
+    }
+
+    fn take(&mut self, expr: &mut Expr, about: Option<SmolStr>) {
+        let (name, span) = (format_smolstr!("#{}", self.parts.len()), expr.span);
+        let reference = |name: &SmolStr| Expr { kind: ExprKind::Reference(name.clone(), Vec::new()), span };
+        let call = |about| ExprKind::Call { name: name.clone(), args: vec![reference(about)], expand_last: false };
+        let stand_in = about.as_ref().map_or_else(|| reference(&name), |about| Expr { kind: call(about), span });
+        self.parts.push(Part { name, about, value: std::mem::replace(expr, stand_in) });
+    }
+
+    fn goes_through_configuration(&self, expr: &Expr) -> bool {
         let is_source = |expr: &Expr| match &expr.kind {
             ExprKind::Call { name, .. } => name == "resources",
-            ExprKind::Reference(name, _) => self.defines(name),
+            ExprKind::Reference(name, _) => self.is_part(name),
             _ => false,
         };
-        let mut found = false;
-        expr.visit(&mut |inner| found |= is_source(inner));
-        found && !is_source(expr)
+        let is_bare_name = matches!(&expr.kind, ExprKind::Reference(_, steps) if steps.is_empty());
+        !is_bare_name && contains(expr, is_source)
     }
 
-    /// `bound` are the names that a `for` inside the part gives.
-    fn is_shared(&self, expr: &Expr, hidden: &[SmolStr], bound: &mut Vec<SmolStr>) -> bool {
-        let outer = bound.len();
+    fn is_about(&self, target: &str, expr: &Expr) -> bool {
+        let searches = |expr: &Expr| match &expr.kind {
+            ExprKind::Call { name, .. } => SEARCHING.contains(&name.as_str()),
+            kind => matches!(kind, ExprKind::For(_)),
+        };
+        contains(expr, searches) && self.needs_only(Some(target), expr, &mut Vec::new())
+    }
+
+    /// Whether `expr` depends on nothing but the configuration and `target`. `bound` are the names that a `for` inside gives.
+    fn needs_only<'e>(&self, target: Option<&str>, expr: &'e Expr, bound: &mut Vec<&'e SmolStr>) -> bool {
+        let (outer, mut inner) = (bound.len(), expr.children());
         let is_itself = match &expr.kind {
-            ExprKind::Reference(name, _) => bound.contains(name) || !hidden.contains(name) && self.defines(name),
-            ExprKind::Call { name, .. } => IMPERSONAL.contains(&name.as_str()),
+            ExprKind::Reference(name, _) => bound.contains(&name) || target == Some(name) || self.is_part(name),
+            // It prefers the module of the resource that asks.
+            ExprKind::Call { name, .. } if name == "targets" => target.is_some(),
+            ExprKind::Call { name, .. } => !PERSONAL.contains(&name.as_str()),
             ExprKind::For(each) => {
-                let is_shared = self.is_shared(&each.collection, hidden, bound);
-                bound.extend(each.key_name.iter().chain([&each.value_name]).cloned());
-                is_shared
+                inner.retain(|child| !std::ptr::eq(*child, &raw const each.collection));
+                let of_collection = self.needs_only(target, &each.collection, bound);
+                bound.extend(each.key_name.iter().chain([&each.value_name]));
+                of_collection
             }
             _ => true,
         };
-        let is_shared = is_itself && expr.children().into_iter().all(|child| self.is_shared(child, hidden, bound));
+        let needs_only = is_itself && inner.into_iter().all(|child| self.needs_only(target, child, bound));
         bound.truncate(outer);
-        is_shared
+        needs_only
     }
 
-    fn defines(&self, name: &str) -> bool {
-        self.shared.iter().any(|shared| shared.name == name)
+    fn is_targets(&self, expr: &Expr) -> bool {
+        match &expr.kind {
+            ExprKind::Call { name, .. } => name == "targets",
+            ExprKind::Reference(name, steps) => steps.is_empty() && self.holds(name) == Some(Holds::Targets),
+            _ => false,
+        }
     }
+
+    fn holds(&self, name: &str) -> Option<Holds> {
+        self.own.iter().rfind(|(own, _)| own == name).map(|(_, holds)| *holds)
+    }
+
+    fn is_part(&self, name: &str) -> bool {
+        self.holds(name).is_none() && self.parts.iter().any(|part| part.name == name)
+    }
+}
+
+pub(crate) fn contains(expr: &Expr, test: impl Fn(&Expr) -> bool) -> bool {
+    let mut found = false;
+    expr.visit(&mut |inner| found |= test(inner));
+    found
 }

@@ -27,6 +27,8 @@ pub struct Args {
 enum Action {
     /// List the rules
     List {
+        /// List only those with each of these words in their ID, title, severity, aliases, controls or resource types
+        words: Vec<String>,
         /// Add the rules in this folder
         #[arg(long, value_name = "DIR")]
         rules: Vec<PathBuf>,
@@ -60,6 +62,16 @@ struct Listed<'a> {
     reads: BTreeSet<Read>,
 }
 
+impl Listed<'_> {
+    fn mentions(&self, word: &str) -> bool {
+        let others = self.aliases.iter().chain(self.controls.values().flatten()).map(String::as_str);
+        let mut names =
+            [self.id, self.title, self.severity.name()].into_iter().chain(others).chain(self.types.iter().copied());
+        let word = word.to_lowercase();
+        names.any(|name| name.to_lowercase().contains(&word))
+    }
+}
+
 #[derive(Serialize)]
 struct Tested {
     rules: usize,
@@ -74,7 +86,7 @@ struct Tested {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     match args.action {
-        Action::List { rules, only } => {
+        Action::List { words, rules, only } => {
             let named =
                 |(path, rule): (String, Result<_>)| rule.with_context(|| format!("cannot load the rule {path}"));
             let rules = if only.is_empty() {
@@ -82,11 +94,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
             } else {
                 from_paths(&only)?.into_iter().map(named).collect::<Result<_>>()?
             };
-            show(
-                args.format,
-                &Listing { rules: rules.iter().map(|loaded| listed(&loaded.rule)).collect() },
-                listing_text,
-            )?;
+            let wanted = |rule: &Listed| words.iter().all(|word| rule.mentions(word));
+            let rules = rules.iter().map(|loaded| listed(&loaded.rule)).filter(wanted).collect();
+            show(args.format, &Listing { rules }, listing_text)?;
             Ok(ExitCode::SUCCESS)
         }
         Action::Test { paths, show_fixed } => {
@@ -121,13 +131,7 @@ fn test(paths: &[PathBuf], show_fixed: bool) -> Result<Tested> {
         [] => RuleSet::default().all()?.into_iter().map(|loaded| (loaded.rule.id.clone(), Ok(loaded))).collect(),
         _ => from_paths(paths)?,
     };
-    let examine =
-        |(_, loaded): &(String, Result<Arc<Loaded>>)| match loaded.as_ref().map(|l| (l, examples::problems(&l.rule))) {
-            Ok((loaded, problems)) if problems.is_empty() => prove(loaded),
-            Ok((_, problems)) => Proof { problems, ..Proof::default() },
-            Err(error) => Proof { problems: vec![format!("{error:#}")], ..Proof::default() },
-        };
-    let proofs: Vec<_> = rules.par_iter().map(examine).collect();
+    let proofs: Vec<_> = rules.par_iter().map(|(_, loaded)| examine(loaded)).collect();
     let failed = rules.iter().zip(&proofs).filter(|(_, proof)| !proof.problems.is_empty());
     Ok(Tested {
         rules: rules.len(),
@@ -138,7 +142,23 @@ fn test(paths: &[PathBuf], show_fixed: bool) -> Result<Tested> {
     })
 }
 
+fn examine(loaded: &Result<Arc<Loaded>>) -> Proof {
+    let loaded = match loaded {
+        Ok(loaded) => loaded,
+        Err(error) => return Proof { problems: vec![format!("{error:#}")], ..Proof::default() },
+    };
+    let problems = examples::problems(&loaded.rule);
+    let mut proof = if problems.is_empty() { prove(loaded) } else { Proof { problems, ..Proof::default() } };
+    if !proof.problems.is_empty() {
+        proof.problems.extend(loaded.rule.hints().iter().map(|hint| format!("hint: {hint}")));
+    }
+    proof
+}
+
 fn listing_text(listing: &Listing) -> String {
+    if listing.rules.is_empty() {
+        return "No rule matches. `hardpan search` looks by meaning.\n".to_owned();
+    }
     let width = listing.rules.iter().map(|rule| rule.id.len()).max().unwrap_or_default();
     listing.rules.iter().fold(String::new(), |mut text, rule| {
         let _ = writeln!(text, "{:width$}  {:8}  {}", rule.id, rule.severity, rule.title);

@@ -6,6 +6,7 @@ use hardpan::corpus;
 use hardpan::scan::RuleSet;
 use hardpan_iac::Language;
 use hardpan_index::page::{self, FrontMatter};
+use hardpan_rules::Rule;
 
 use crate::tables::{assert_none, facts, list};
 
@@ -88,11 +89,9 @@ fn every_control_number_is_a_real_one() {
 fn a_rule_covers_cloudformation_or_says_why_it_cannot() {
     let rules = RuleSet::default().all().unwrap();
     let is_about_aws = |label: &str| label.starts_with("aws_") || label.starts_with('@');
-    let terraform_only: BTreeSet<_> = (rules.iter().map(|loaded| &loaded.rule))
-        .filter(|rule| rule.labels().any(is_about_aws) && !rule.checks_language(Language::CloudFormation))
-        .map(|rule| rule.id.clone())
-        .collect();
-    let listed: BTreeSet<_> = list("corpus/rules/terraform-only.tsv").into_iter().map(|[id, _]| id).collect();
-    assert_none("with no CloudFormation check and no line in terraform-only.tsv", &terraform_only - &listed);
-    assert_none("stale in terraform-only.tsv", &listed - &terraform_only);
+    let is_silent = |rule: &&Rule| !corpus::find(&rule.id).unwrap().text().contains("\n# Terraform only. ");
+    let terraform_only = (rules.iter().map(|loaded| &loaded.rule))
+        .filter(|rule| rule.labels().any(is_about_aws) && !rule.checks_language(Language::CloudFormation));
+    let what = "with no CloudFormation check, and no line `# Terraform only. Why.` in their check";
+    assert_none(what, terraform_only.filter(is_silent).map(|rule| &rule.id));
 }

@@ -1,4 +1,4 @@
-//! The rule corpus as a whole: what it covers, how right it is, and its reference page.
+//! The rule corpus as a whole: what it covers, how right it is, and how a rule is written.
 #![allow(clippy::unwrap_used)]
 
 #[path = "../common/mod.rs"]
@@ -7,5 +7,5 @@ mod common;
 mod agreement;
 mod coverage;
 mod eval;
-mod reference;
 mod tables;
+mod writing;

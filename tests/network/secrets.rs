@@ -17,6 +17,9 @@ fn pointers_and_placeholders_are_not_secrets() {
       MAIL_PASSWORD = "changeme"
       HOOK_PASSWORD = "{{resolve:secretsmanager:hook}}"
       API_KEY       = "<your key>"
+      SLACK_TOKEN   = "$slack-token"
+      APP_API_KEY   = "not-a-real-secret"
+      ALERT_SECRET  = "ops@example.com,dev2@example.com"
       USE_PASSWORD  = "true"
       DATABASE_URL  = "postgres://app:$PASSWORD@db.example.com/orders"
       SCRIPT        = "echo 'app ALL=(ALL) NOPASSWD: ALL'; connect(password=password)"
@@ -45,4 +48,12 @@ fn an_encoded_secret_is_found_and_hidden() {
     let report = scan("template.yaml", &template);
     assert_eq!(of_rule(&report, "findings", "secrets-in-user-data").len(), 1);
     assert!(!report.to_string().contains(&encoded[20..40]));
+}
+
+#[test]
+fn the_name_of_a_key_in_a_kubernetes_secret_is_no_secret() {
+    let entry = r#"{ secretKey = "secret-key", remoteRef = { key = "app" } }"#;
+    let report =
+        scan("main.tf", &format!("resource \"kubernetes_manifest\" \"a\" {{ manifest = {{ data = [{entry}] }} }}"));
+    assert!(of_rule(&report, "findings", "secrets-").is_empty());
 }

@@ -3,20 +3,34 @@
 mod plausible;
 mod search;
 
-use hardpan_iac::eval::Result;
-use hardpan_iac::{Origin, Resource, Value};
+use std::sync::OnceLock;
 
+use hardpan_iac::{Configuration, Origin, Resource, Value};
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::{Function, answer};
 use crate::Subject;
 
-pub(super) fn call(subject: &Subject, name: &str, args: &[Value]) -> Option<Result<Value>> {
-    let part = |part| first_secret(subject).get(part);
-    Some(Ok(match (name, args) {
-        ("holds_secret", []) => part("found").unwrap_or_else(|| false.into()),
-        ("secret_place", []) => part("place").unwrap_or_default(),
-        ("is_secret_name", [name]) => super::answer(Some(name.as_str().is_some_and(plausible::is_surely_named)), name),
-        ("is_sensitive", [value]) => Value::from(value.has_sensitive()).with_origin(Origin::derived([value])),
-        _ => return None,
-    }))
+pub(super) const FUNCTIONS: &[Function] = &[
+    Function("holds_secret", 0, |subject, _| Ok(first_secret(subject).get("found").unwrap_or_else(|| false.into()))),
+    Function("secret_place", 0, |subject, _| Ok(first_secret(subject).get("place").unwrap_or_default())),
+    Function("is_secret_name", 1, |_, args| {
+        Ok(answer(Some(args[0].as_str().is_some_and(plausible::is_surely_named)), &args[0]))
+    }),
+    Function("is_sensitive", 1, |_, args| Ok(answer(Some(args[0].has_sensitive()), &args[0]))),
+];
+
+pub(super) type Memos = OnceLock<BestRanks>;
+
+/// By secret and place, the lowest [`rank`] of a block there that holds it.
+type BestRanks = FxHashMap<(String, Place), u8>;
+
+#[derive(PartialEq, Eq, Hash)]
+pub(super) enum Place {
+    In(SmolStr),
+    /// In a module instance or any that it calls.
+    Under(SmolStr),
 }
 
 /// The subject's first secret that is not reported on another block, or null.
@@ -33,13 +47,29 @@ fn first_secret(subject: &Subject) -> Value {
 }
 
 /// A secret that passes through several blocks is reported on the one that uses it, or else where it is declared.
-fn is_reported_elsewhere(subject: &Subject, found: &search::Found) -> bool {
-    let own = subject.resource;
-    let is_near = |other: &Resource| other.calls.iter().zip(own.calls.iter()).all(|(a, b)| a.address == b.address);
-    let is_same = |other: &search::Found| other.secret == found.secret;
-    let others = subject.links.configuration.resources.iter();
-    let mut preferred = others.filter(|other| rank(other) < rank(own) && is_near(other));
-    rank(own) > 0 && preferred.any(|other| search::secrets_of(other).iter().any(is_same))
+fn is_reported_elsewhere(Subject { resource, links, .. }: &Subject, found: &search::Found) -> bool {
+    let ranks = || links.memos.secrets.get_or_init(|| best_ranks(links.configuration));
+    let mut near = modules(resource).map(Place::In).chain(modules(resource).last().map(Place::Under));
+    let own = rank(resource);
+    own > 0 && near.any(|place| ranks().get(&(found.secret.clone(), place)).is_some_and(|best| *best < own))
+}
+
+fn best_ranks(configuration: &Configuration) -> BestRanks {
+    let mut ranks = BestRanks::default();
+    for resource in &configuration.resources {
+        for found in search::secrets_of(resource) {
+            for place in modules(resource).map(Place::Under).chain(modules(resource).last().map(Place::In)) {
+                let best = ranks.entry((found.secret.clone(), place)).or_insert(u8::MAX);
+                *best = rank(resource).min(*best);
+            }
+        }
+    }
+    ranks
+}
+
+/// The module instances that lead to it, from the root.
+fn modules(resource: &Resource) -> impl Iterator<Item = SmolStr> {
+    std::iter::once(SmolStr::default()).chain(resource.calls.iter().map(|call| call.address.clone()))
 }
 
 fn rank(resource: &Resource) -> u8 {

@@ -3,21 +3,17 @@
 use std::sync::LazyLock;
 
 use hardpan_iac::Value;
-use hardpan_iac::eval::Result;
 
+use super::Function;
 use crate::Subject;
 
-pub(super) fn call(subject: &Subject, name: &str, args: &[Value]) -> Option<Result<Value>> {
-    let resource = subject.resource;
-    match (name, args) {
-        ("is_taggable", []) => Some(Ok(tag_attribute(&resource.kind).is_some().into())),
-        ("tags", []) => {
-            let tags = tag_attribute(&resource.kind).and_then(|attribute| resource.attributes.get(attribute));
-            Some(Ok(tags.unwrap_or_else(|| Value::null().with_origin(resource.attributes.origin.lacking()))))
-        }
-        _ => None,
-    }
-}
+pub(super) const FUNCTIONS: &[Function] = &[
+    Function("is_taggable", 0, |subject, _| Ok(tag_attribute(&subject.resource.kind).is_some().into())),
+    Function("tags", 0, |Subject { resource, .. }, _| {
+        let tags = tag_attribute(&resource.kind).and_then(|attribute| resource.attributes.get(attribute));
+        Ok(tags.unwrap_or_else(|| Value::null().with_origin(resource.attributes.origin.lacking())))
+    }),
+];
 
 fn tag_attribute(kind: &str) -> Option<&'static str> {
     // Sorted by scripts/taggable_types.py.

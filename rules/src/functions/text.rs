@@ -1,24 +1,19 @@
 //! Questions about text that may be partly unknown.
 
-use std::sync::{Arc, LazyLock, OnceLock, PoisonError, RwLock};
-
 use hardpan_iac::eval::{Error, Result};
+use hardpan_iac::memo::Memo;
 use hardpan_iac::{Shape, Value};
 use regex::bytes::{Regex, RegexBuilder};
-use rustc_hash::FxHashMap;
 
-use super::answer;
+use super::{Function, answer, options, unanimous};
 
 /// Stands for an unknown piece of text.
 const HOLE: &str = "\u{1}";
 
-pub(super) fn call(name: &str, args: &[Value]) -> Option<Result<Value>> {
-    Some(match (name, args) {
-        ("matches", [value, pattern]) => matches(value, pattern).map(|known| answer(known, value)),
-        ("version_below", [value, limit]) => Ok(answer(version_below(value, limit), value)),
-        _ => return None,
-    })
-}
+pub(super) const FUNCTIONS: &[Function] = &[
+    Function("matches", 2, |_, args| Ok(answer(matches(&args[0], &args[1])?, &args[0]))),
+    Function("version_below", 2, |_, args| Ok(answer(version_below(&args[0], &args[1]), &args[0]))),
+];
 
 /// What is known of a text, and whether its unknown pieces are all mere identifiers.
 pub(super) fn known_text(value: &Value) -> (String, bool) {
@@ -33,9 +28,8 @@ pub(super) fn known_text(value: &Value) -> (String, bool) {
 }
 
 fn matches(value: &Value, pattern: &Value) -> Result<Option<bool>> {
-    if let Some(Shape::Either(options)) = value.as_unknown().map(|unknown| &unknown.shape) {
-        let answers = options.iter().map(|option| matches(option, pattern)).collect::<Result<Vec<_>>>()?;
-        return Ok(answers[0].filter(|_| answers.iter().all(|answer| *answer == answers[0])));
+    if let Some(options) = options(value) {
+        return Ok(unanimous(options.iter().map(|option| matches(option, pattern)).collect::<Result<Vec<_>>>()?));
     }
     if value.is_null() {
         return Ok(Some(false));
@@ -50,22 +44,10 @@ fn matches(value: &Value, pattern: &Value) -> Result<Option<bool>> {
 
 /// Patterns are compiled once, and as ASCII, which compiles many times faster than Unicode.
 fn is_match(pattern: &str, text: &str) -> Result<bool> {
-    type Compiled = Arc<OnceLock<Option<Regex>>>;
-    const MOST_KEPT: usize = 4096;
-    static COMPILED: LazyLock<RwLock<FxHashMap<String, Compiled>>> = LazyLock::new(RwLock::default);
-    let known = COMPILED.read().unwrap_or_else(PoisonError::into_inner).get(pattern).cloned();
-    let slot = known.unwrap_or_else(|| {
-        let mut all = COMPILED.write().unwrap_or_else(PoisonError::into_inner);
-        if all.len() >= MOST_KEPT {
-            all.clear();
-        }
-        Arc::clone(all.entry(pattern.to_owned()).or_default())
-    });
-    let regex = slot.get_or_init(|| RegexBuilder::new(pattern).unicode(false).build().ok());
-    Ok(regex
-        .as_ref()
-        .ok_or_else(|| Error::new("the check's pattern is no regular expression"))?
-        .is_match(text.as_bytes()))
+    static COMPILED: Memo<String, Option<Regex>> = Memo::bounded(4096);
+    let compile = || RegexBuilder::new(pattern).unicode(false).build().ok();
+    let found = COMPILED.with(pattern, compile, |regex| Some(regex.as_ref()?.is_match(text.as_bytes())));
+    found.ok_or_else(|| Error::new("the check's pattern is no regular expression"))
 }
 
 fn version_below(value: &Value, limit: &Value) -> Option<bool> {

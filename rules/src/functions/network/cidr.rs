@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use hardpan_iac::{Cause, Shape, Value};
 use ipnet::IpNet;
 
-use crate::functions::answer;
+use crate::functions::{answer, unanimous};
 
 /// A public range this wide is as good as the whole internet: nobody owns all of it.
 const OPEN_V4_PREFIX: u8 = 8;
@@ -56,10 +56,7 @@ fn openness(range: &Value) -> Option<bool> {
         return Some(parse(range).is_some_and(|net| net.prefix_len() <= widest(&net) && is_public(net)));
     };
     match (&unknown.shape, &unknown.cause) {
-        (Shape::Either(options), _) => {
-            let first = openness(options.first()?);
-            first.filter(|_| options.iter().all(|option| openness(option) == first))
-        }
+        (Shape::Either(options), _) => unanimous(options.iter().map(openness)),
         (Shape::Text(parts), _) if is_narrow(parts) => Some(false),
         // Another resource's range or address, or a part cut from it.
         (_, Cause::Deployment(source)) if source.to_ascii_lowercase().contains("cidr") => Some(false),
@@ -81,6 +78,17 @@ pub(super) fn ask(range: &Value, question: fn(IpNet) -> bool) -> Value {
         Some(parse(range).is_some_and(question))
     };
     answer(known, range)
+}
+
+pub(super) fn prefix(range: &Value) -> Value {
+    if range.is_unknown() {
+        return answer(None, range);
+    }
+    range.hand_down(&parse(range).map(|net| f64::from(net.prefix_len())).into())
+}
+
+pub(super) fn overlap(a: IpNet, b: IpNet) -> bool {
+    a.contains(&b) || b.contains(&a)
 }
 
 pub(super) fn compare(a: &Value, b: &Value, relation: fn(IpNet, IpNet) -> bool) -> Value {

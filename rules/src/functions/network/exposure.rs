@@ -4,8 +4,8 @@ use hardpan_iac::Value;
 use hardpan_iac::eval::{Error, Result};
 
 use super::entry::field;
-use super::{acl_entries, cidr};
-use crate::Subject;
+use super::{acl, cidr};
+use crate::Links;
 use crate::functions::{all, answer, any, each};
 
 struct Port {
@@ -32,7 +32,7 @@ impl Port {
     }
 }
 
-pub(super) fn exposes(subject: &Subject, entries: &Value, ports: &Value) -> Result<Value> {
+pub(super) fn exposes(links: &Links, entries: &Value, ports: &Value) -> Result<Value> {
     let candidates: Vec<_> = entries.items().filter(|entry| field(entry, "open").to_bool() != Some(false)).collect();
     if candidates.is_empty() {
         return Ok(false.into());
@@ -43,7 +43,7 @@ pub(super) fn exposes(subject: &Subject, entries: &Value, ports: &Value) -> Resu
         let reached = all([open.clone(), port.is_in(entry)]);
         match reached.to_bool() {
             Some(false) => reached,
-            _ if is_denied_first(subject, entry, port) => answer(Some(false), &open),
+            _ if is_denied_first(links, entry, port) => answer(Some(false), &open),
             Some(true) => open,
             None => reached,
         }
@@ -52,10 +52,10 @@ pub(super) fn exposes(subject: &Subject, entries: &Value, ports: &Value) -> Resu
 }
 
 /// Whether a lower-numbered entry of the same network ACL denies the port to all of this entry's range.
-fn is_denied_first(subject: &Subject, entry: &Value, port: &Port) -> bool {
+fn is_denied_first(links: &Links, entry: &Value, port: &Port) -> bool {
     let Some(number) = field(entry, "number").to_number() else { return false };
     let range = cidr::parse(&field(entry, "cidr"));
-    acl_entries(subject, entry).items().any(|deny| {
+    acl::of(links, entry).rivals(entry).into_iter().any(|deny| {
         field(&deny, "allow").to_bool() == Some(false)
             && field(&deny, "number").to_number().is_some_and(|earlier| earlier < number)
             && cidr::parse(&field(&deny, "cidr")).zip(range).is_some_and(|(denied, range)| denied.contains(&range))

@@ -1,10 +1,10 @@
 //! The ways in which security group and network ACL rules are written.
 
-use hardpan_iac::{Shape, Value};
+use hardpan_iac::Value;
 
 use super::entry::{Written, field};
 use crate::Links;
-use crate::functions::each;
+use crate::functions::{each, options};
 
 pub(super) const SECURITY_GROUPS: &[&str] = &[
     "aws_security_group",
@@ -20,7 +20,7 @@ pub(super) const SECURITY_GROUPS: &[&str] = &[
 pub(super) const NETWORK_ACLS: &[&str] =
     &["aws_network_acl", "aws_default_network_acl", "aws_network_acl_rule", "AWS::EC2::NetworkAclEntry"];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Direction {
     Ingress,
     Egress,
@@ -64,7 +64,7 @@ fn add_rules(kind: &str, resource: &Value, direction: Direction, rules: &mut Vec
 
 /// Goes through lists, and through both sides of an undecided condition.
 fn add_possible(value: Value, doubts: &[Value], rules: &mut Vec<Possible>) {
-    if let Some(Shape::Either(options)) = value.as_unknown().map(|unknown| &unknown.shape) {
+    if let Some(options) = options(&value) {
         let doubts = [doubts, std::slice::from_ref(&value)].concat();
         options.iter().for_each(|option| add_possible(value.hand_down(option), &doubts, rules));
     } else if value.as_slice().is_some() {
@@ -98,7 +98,7 @@ fn entries_of(resource: &Value, (rule, doubts): Possible, direction: Direction) 
         from_port: first(&range, &["from_port", "FromPort", "From"]),
         to_port: first(&range, &["to_port", "ToPort", "To"]),
         description: first(&rule, &["description", "Description"]),
-        acl: rule.get("network_acl_id").or_else(|| rule.get("NetworkAclId")).unwrap_or_else(|| resource.clone()),
+        acl: rule.get("network_acl_id").or_else(|| rule.get("NetworkAclId")).unwrap_or_else(|| id_of(resource)),
         number: first(&rule, &["rule_no", "rule_number", "RuleNumber"]),
         action: first(&rule, &["action", "rule_action", "RuleAction"]),
         doubts,
@@ -113,19 +113,7 @@ fn entries_of(resource: &Value, (rule, doubts): Possible, direction: Direction) 
     cidrs.into_iter().map(|cidr| written.entry(scalar(cidr))).collect()
 }
 
-/// Every entry, in one direction, of the network ACL that `acl` is or names.
-pub(super) fn acl_entries(links: &Links, acl: &Value, direction: Direction) -> Vec<Value> {
-    const ACLS: [&str; 3] = ["aws_network_acl", "aws_default_network_acl", "AWS::EC2::NetworkAcl"];
-    const RULES: [(&str, &str); 2] =
-        [("aws_network_acl_rule", "network_acl_id"), ("AWS::EC2::NetworkAclEntry", "NetworkAclId")];
-    let declared = links.resource_of(acl).filter(|found| ACLS.contains(&found.kind.as_str())).or_else(|| {
-        let named = ACLS.iter().find_map(|kind| links.targets(acl, kind).into_iter().next())?;
-        links.resource_of(&named)
-    });
-    let rules = RULES.iter().flat_map(|(kind, path)| match declared {
-        Some(declared) => links.linked(declared, kind, path),
-        None => links.of_kind(kind).items().filter(|rule| field(rule, path).equals(acl) == Some(true)).collect(),
-    });
-    let holders = declared.map(|declared| declared.attributes.clone()).into_iter().chain(rules);
-    holders.flat_map(|holder| entries(links, &holder, direction)).collect()
+pub(super) fn id_of(resource: &Value) -> Value {
+    let owner = resource.as_object().and_then(|object| object.owner.as_ref());
+    owner.map_or_else(|| resource.clone(), |owner| Value::reference(owner, "id"))
 }

@@ -1,5 +1,7 @@
 //! The policies that are attached to an identity, and what they grant together.
 
+use std::sync::Arc;
+
 use hardpan_iac::{Resource, Value};
 
 use super::carriers::Kind;
@@ -149,28 +151,53 @@ fn documents_of(links: &Links, givers: &[&Resource]) -> Vec<Document> {
     holders.flat_map(Document::all_of).filter(|document| document.kind == Kind::Identity).collect()
 }
 
+/// What the policies of one role, user or group amount to. A group's is worked out once for all of its members.
+pub struct Granted {
+    asks_mfa: Answer,
+    is_administrator: bool,
+    /// Whether one policy opens a way to escalate by itself.
+    escalates: bool,
+    /// The policies that may open or close such a way together with others.
+    partial: Vec<Document>,
+}
+
+impl Granted {
+    fn to<'a>(links: &Links<'a>, holder: &'a Resource) -> Arc<Self> {
+        let givers = givers(links, holder);
+        let documents = documents_of(links, &givers);
+        let asks_mfa = |document: &Document| {
+            let mut conditions = document.statements.iter().flat_map(|statement| &statement.conditions);
+            Answer::from(conditions.any(|c| c.key.starts_with("aws:multifactorauth"))).or(document.has_more.clone())
+        };
+        let attaches_administrator = |giver: &&Resource| {
+            managed_policies(links, giver).items().any(|name| name.as_str() == Some("AdministratorAccess"))
+        };
+        let escalates = |document| escalation::through_roles(&[document]).iter().any(|path| path.open.is_yes());
+        Arc::new(Self {
+            asks_mfa: Answer::any(documents.iter().map(asks_mfa)),
+            is_administrator: givers.iter().any(attaches_administrator)
+                || documents.iter().any(|document| permissions::is_administrator(document).is_yes()),
+            escalates: documents.iter().any(escalates),
+            partial: documents.into_iter().filter(escalation::bears_on_roles).collect(),
+        })
+    }
+}
+
 /// What a role, user or group can do with all of its policies that the configuration shows.
 pub fn identity_faults(links: &Links, identity: &Resource) -> Value {
     let mut faults = Faults::default();
     let origin = identity.attributes.origin;
-    let holders = groups_of(links, identity).into_iter().chain([identity]);
-    let givers: Vec<_> = holders.flat_map(|holder| givers(links, holder)).collect();
-    let documents = documents_of(links, &givers);
-    let asks_mfa = |document: &Document| {
-        let mut conditions = document.statements.iter().flat_map(|statement| &statement.conditions);
-        Answer::from(conditions.any(|c| c.key.starts_with("aws:multifactorauth"))).or(document.has_more.clone())
-    };
-    faults.note_at("no_mfa", origin, !Answer::any(documents.iter().map(asks_mfa)), "MFA");
+    let of_group = |group: &Resource| links.memos.policy.groups.get(&group.address, || Granted::to(links, group));
+    let all: Vec<_> =
+        groups_of(links, identity).into_iter().map(of_group).chain([Granted::to(links, identity)]).collect();
+    faults.note_at("no_mfa", origin, !Answer::any(all.iter().map(|granted| granted.asks_mfa.clone())), "MFA");
     if BOUNDARIES.iter().any(|(_, path)| !at_path(&identity.attributes, path).is_empty()) {
         return faults.into_value();
     }
-    let mut names = givers.iter().flat_map(|giver| managed_policies(links, giver).items().collect::<Vec<_>>());
-    let is_administrator = names.any(|name| name.as_str() == Some("AdministratorAccess"))
-        || documents.iter().any(|document| permissions::is_administrator(document).is_yes());
+    let is_administrator = all.iter().any(|granted| granted.is_administrator);
     faults.note_at("administrator", origin, is_administrator.into(), "*");
-    let escalates_alone =
-        |document| escalation::through_roles(std::slice::from_ref(document)).iter().any(|path| path.open.is_yes());
-    if !is_administrator && documents.len() > 1 && !documents.iter().any(escalates_alone) {
+    let documents: Vec<_> = all.iter().flat_map(|granted| &granted.partial).collect();
+    if !is_administrator && documents.len() > 1 && !all.iter().any(|granted| granted.escalates) {
         for path in escalation::through_roles(&documents) {
             faults.note_at("escalation", origin, path.open, &path.actions);
         }

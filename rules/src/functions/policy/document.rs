@@ -16,6 +16,8 @@ pub struct Document {
     pub is_json: bool,
     pub body: Value,
     pub statements: Vec<Statement>,
+    /// Where the Deny statements are among them.
+    denials: Vec<usize>,
     /// Whether it holds more than `statements`, since some or all of it is unknown.
     pub has_more: Answer,
     /// Whether the resource has it at all.
@@ -41,9 +43,8 @@ impl Document {
     /// A data source is left out if something uses it, since it is reported there.
     pub fn to_check(links: &Links, resource: &Resource) -> Vec<Self> {
         let mut documents = Self::all_of(resource);
-        documents.retain(|document| {
-            resource.kind != DATA_SOURCE || (is_live(links, resource) && !is_used(links, resource, document))
-        });
+        documents
+            .retain(|document| resource.kind != DATA_SOURCE || (is_live(links, resource) && !is_used(links, document)));
         documents
     }
 
@@ -69,8 +70,9 @@ impl Document {
         let repaired = decoded.as_ref().is_none_or(Value::is_unknown).then(repaired).flatten();
         let is_json = decoded.is_some() && repaired.is_none();
         let body = repaired.or(decoded).unwrap_or_default();
-        let (origin, statements) = (written.origin, Vec::new());
-        let mut document = Self { kind, group, origin, is_json, body, statements, has_more: Answer::No, listed };
+        let (origin, statements, denials) = (written.origin, Vec::new(), Vec::new());
+        let mut document =
+            Self { kind, group, origin, is_json, body, statements, denials, has_more: Answer::No, listed };
         for (body, of_body) in alternatives(&document.body) {
             // An event bus policy is one bare statement.
             let is_bare = body.is_unknown() || body.get("Effect").is_some();
@@ -84,6 +86,7 @@ impl Document {
                 }
             }
         }
+        document.denials = (0..document.statements.len()).filter(|&at| document.statements[at].denies).collect();
         document
     }
 
@@ -92,12 +95,17 @@ impl Document {
     }
 
     pub fn denies(&self) -> impl Iterator<Item = &Statement> {
-        self.statements.iter().filter(|statement| statement.denies)
+        self.denials.iter().map(|&at| &self.statements[at])
     }
 
     /// Whether a Deny with no condition takes `action`, which may be a pattern, back from `allow`.
     pub fn cancels(&self, allow: &Statement, action: &str) -> bool {
-        self.denies().any(|deny| deny.is_unconditional() && deny.covers(action) && deny.reaches_all_of(allow))
+        self.forbidding(action).any(|deny| deny.reaches_all_of(allow))
+    }
+
+    /// The Deny statements for `action` that have no condition.
+    pub fn forbidding(&self, action: &str) -> impl Iterator<Item = &Statement> {
+        self.denies().filter(move |deny| deny.is_unconditional() && deny.covers(action))
     }
 
     /// Whether `allow` grants `action`, and no Deny takes it back.
@@ -140,25 +148,21 @@ pub fn at_path(attributes: &Value, path: &str) -> Vec<(Value, Answer)> {
 
 /// In a called module, a document that nothing holds belongs to a feature that is switched off.
 fn is_live(links: &Links, source: &Resource) -> bool {
-    let text = source.attributes.get("json").unwrap_or_default().fingerprint();
-    let is_passed_on = |call: Value| {
-        call.entries().flat_map(|(_, argument)| alternatives(&argument)).any(|(value, _)| value.fingerprint() == text)
+    let arguments = || {
+        let arguments = links.of_kind("module").flat_map(|call| call.entries().collect::<Vec<_>>());
+        arguments.flat_map(|(_, argument)| alternatives(&argument)).map(|(value, _)| value.fingerprint()).collect()
     };
-    source.calls.is_empty() || links.of_kind("module").items().any(is_passed_on)
+    let text = || source.attributes.get("json").unwrap_or_default().fingerprint();
+    source.calls.is_empty() || links.memos.policy.module_arguments.get_or_init(arguments).contains(&text())
 }
 
-fn is_used(links: &Links, source: &Resource, document: &Document) -> bool {
-    // Its users hold its JSON and no reference, so they are looked up as if that were its ID.
-    let text = source.attributes.get("json").unwrap_or_default();
-    let named = Resource { attributes: Value::object([("id", text)]), ..source.clone() };
-    let merges = ["source_policy_documents", "override_policy_documents", "source_json", "override_json"];
-    let places = carriers::all().map(|carrier| (carrier.resource_type, carrier.path));
-    let mut places = places.chain(merges.map(|path| (DATA_SOURCE, path)));
-    let is_user = |user: &Value| links.resource_of(user).is_some_and(|user| !std::ptr::eq(user, source));
-    let Some(first) = document.statements.first().map(|statement| statement.written.fingerprint()) else { return true };
-    let holds_statement = |user: &Resource| {
-        Document::all_of(user).iter().flat_map(|other| &other.statements).any(|s| s.written.fingerprint() == first)
+/// Its users hold its JSON and no reference, so it is known by its first statement.
+fn is_used(links: &Links, document: &Document) -> bool {
+    let held = || {
+        let documents = links.configuration.resources.iter().filter(|one| one.is_managed()).flat_map(Document::all_of);
+        documents.flat_map(|document| document.statements).map(|statement| statement.written.fingerprint()).collect()
     };
-    places.any(|(kind, path)| links.linked(&named, kind, path).iter().any(is_user))
-        || links.configuration.resources.iter().filter(|user| user.is_managed()).any(holds_statement)
+    let is_held =
+        |first: &Statement| links.memos.policy.held_statements.get_or_init(held).contains(&first.written.fingerprint());
+    document.statements.first().is_none_or(is_held)
 }

@@ -1,5 +1,7 @@
 //! Sets of actions with which an identity can gain permissions that it was not given.
 
+use rustc_hash::FxHashMap;
+
 use super::document::Document;
 use super::statement::Statement;
 use super::term::Answer;
@@ -57,23 +59,39 @@ pub fn direct<'a>(document: &Document, allow: &'a Statement) -> Vec<Path<'a>> {
     ALONE.iter().map(path).filter(|path| !path.open.is_no()).collect()
 }
 
+/// Whether the document allows or denies any step of the ways that [`through_roles`] finds.
+pub fn bears_on_roles(document: &Document) -> bool {
+    let steps = || WITH_PASS_ROLE.iter().chain([&PASS_ROLE]);
+    document.statements.iter().any(|statement| steps().any(|(action, _)| statement.covers(action)))
+}
+
 /// The ways to escalate by passing any role, with the second action from any of the documents.
-pub fn through_roles(documents: &[Document]) -> Vec<Path<'_>> {
-    let grants = |step: Step| {
-        let is_denied = |allow| documents.iter().any(|other| other.cancels(allow, step.0));
-        let allows = documents.iter().flat_map(|document| document.allows().map(move |allow| (document, allow)));
-        let found =
-            allows.map(|(document, allow)| (allow, reaches_all(document, allow, step).and(allow.listed.clone())));
-        found.filter(|(allow, open)| !open.is_no() && !is_denied(allow)).collect::<Vec<_>>()
-    };
+pub fn through_roles<'a>(documents: &[&'a Document]) -> Vec<Path<'a>> {
+    let passing = granting(documents, PASS_ROLE);
+    if passing.is_empty() {
+        return Vec::new();
+    }
+    let is_granted = |step: &Step| Answer::any(granting(documents, *step).into_iter().map(|(_, open)| open));
+    let steps: Vec<_> = WITH_PASS_ROLE.iter().map(|step| (step.0, is_granted(step))).collect();
     let mut paths = Vec::new();
-    for (statement, passes) in grants(PASS_ROLE) {
-        for step in WITH_PASS_ROLE {
-            let open = Answer::any(grants(*step).into_iter().map(|(_, open)| open)).and(passes.clone());
-            if !open.is_no() {
-                paths.push(Path { statement, open, actions: format!("{} with {}", PASS_ROLE.0, step.0) });
-            }
+    for (statement, passes) in passing {
+        for (action, granted) in steps.iter().filter(|(_, granted)| !granted.is_no()) {
+            let open = granted.clone().and(passes.clone());
+            paths.push(Path { statement, open, actions: format!("{} with {action}", PASS_ROLE.0) });
         }
     }
     paths
+}
+
+/// The statements that may grant `step`, and that none of the documents takes it back from.
+fn granting<'a>(documents: &[&'a Document], step: Step) -> Vec<(&'a Statement, Answer)> {
+    let denies: Vec<_> = documents.iter().flat_map(|document| document.forbidding(step.0)).collect();
+    let mut by_resources = FxHashMap::default();
+    let mut is_denied = |allow: &Statement| {
+        let resources = ["Resource", "NotResource"].map(|name| allow.written.get(name).map(|all| all.fingerprint()));
+        *by_resources.entry(resources).or_insert_with(|| denies.iter().any(|deny| deny.reaches_all_of(allow)))
+    };
+    let allows = documents.iter().flat_map(|&document| document.allows().map(move |allow| (document, allow)));
+    let found = allows.map(|(document, allow)| (allow, reaches_all(document, allow, step).and(allow.listed.clone())));
+    found.filter(|(allow, open)| !open.is_no() && !is_denied(allow)).collect()
 }

@@ -158,7 +158,8 @@ fn transport(document: &Document, faults: &mut Faults) {
         let everyone = deny.names_anyone().and(deny.listed.clone());
         Answer::from(says(deny, "false")).or(deny.has_more_conditions.clone()).and(everyone)
     };
-    let refused = Answer::any(document.denies().map(refuses)).or(document.has_more.clone());
+    let may_deny = document.statements.iter().filter(|statement| statement.may_deny);
+    let refused = Answer::any(may_deny.map(refuses)).or(document.has_more.clone());
     // Only a file system has no access but what its policy allows.
     let all_require = document.group == "@file_system_policy" && document.allows().all(|allow| says(allow, "true"));
     let is_read = !document.statements.is_empty() && !all_require;

@@ -15,32 +15,49 @@ mod term;
 mod trust;
 mod validity;
 
-use hardpan_iac::eval::Result;
+use std::sync::{Arc, OnceLock};
+
+use hardpan_iac::memo::Memo;
 use hardpan_iac::{Resource, Value};
+use rustc_hash::FxHashSet;
+use smol_str::SmolStr;
 
 pub(crate) use carriers::groups;
 
 use self::carriers::Kind;
 use self::document::Document;
 use self::faults::Faults;
+use super::Function;
 use crate::{Links, Subject};
 
-pub(super) fn call(subject: &Subject, name: &str, args: &[Value]) -> Option<Result<Value>> {
-    let (name, compute): (&'static str, fn(&Links, &Resource) -> Value) = match name {
-        "policy_faults" => ("policy_faults", policy_faults),
-        "identity_faults" => ("identity_faults", attached::identity_faults),
-        "managed_policies" => ("managed_policies", attached::managed_policies),
-        "statements" => ("statements", statements),
-        _ => return None,
-    };
-    let [attributes] = args else { return None };
-    Some(Ok(match subject.links.resource_of(attributes) {
+pub(super) const FUNCTIONS: &[Function] = &[
+    Function("policy_faults", 1, |subject, args| Ok(ask(subject, "policy_faults", args, policy_faults))),
+    Function("identity_faults", 1, |subject, args| {
+        Ok(ask(subject, "identity_faults", args, attached::identity_faults))
+    }),
+    Function("managed_policies", 1, |subject, args| {
+        Ok(ask(subject, "managed_policies", args, attached::managed_policies))
+    }),
+    Function("statements", 1, |subject, args| Ok(ask(subject, "statements", args, statements))),
+];
+
+#[derive(Default)]
+pub(super) struct Memos {
+    /// By the group's address.
+    groups: Memo<SmolStr, Arc<attached::Granted>>,
+    /// The fingerprints of the statements that resources hold, and of the arguments of module calls.
+    held_statements: OnceLock<FxHashSet<u64>>,
+    module_arguments: OnceLock<FxHashSet<u64>>,
+}
+
+fn ask(subject: &Subject, name: &'static str, args: &[Value], compute: fn(&Links, &Resource) -> Value) -> Value {
+    match subject.links.resource_of(&args[0]) {
         Some(resource) => {
             subject.remember(name, std::ptr::from_ref(resource).addr() as u64, || compute(subject.links, resource))
         }
-        None if attributes.is_unknown() => Value::derived_unknown(name, args),
+        None if args[0].is_unknown() => Value::derived_unknown(name, args),
         None => Value::null(),
-    }))
+    }
 }
 
 fn policy_faults(links: &Links, resource: &Resource) -> Value {

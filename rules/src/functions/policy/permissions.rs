@@ -1,5 +1,7 @@
 //! What an identity policy grants too freely.
 
+use rustc_hash::FxHashSet;
+
 use super::actions::{self, Level};
 use super::carriers::Kind;
 use super::document::Document;
@@ -79,9 +81,10 @@ pub fn check(document: &Document, faults: &mut Faults) {
         return;
     }
     let lesser: Vec<_> = document.allows().filter(|allow| !is_sweeping(document, allow, faults)).collect();
+    let is_lesser: FxHashSet<_> = lesser.iter().map(|allow| std::ptr::from_ref(*allow)).collect();
     let mut escalates = false;
-    for path in escalation::through_roles(std::slice::from_ref(document)) {
-        if lesser.iter().any(|allow| std::ptr::eq(*allow, path.statement) && !names_whole(allow, "iam")) {
+    for path in escalation::through_roles(&[document]) {
+        if is_lesser.contains(&std::ptr::from_ref(path.statement)) && !names_whole(path.statement, "iam") {
             escalates |= faults.note("escalation", path.statement, path.open, &path.actions);
         }
     }

@@ -19,6 +19,8 @@ pub struct Statement {
     pub listed: Answer,
     pub allows: bool,
     pub denies: bool,
+    /// Also true when its effect is unknown.
+    pub may_deny: bool,
     pub actions: Vec<Term>,
     pub not_actions: Vec<Term>,
     pub resources: Vec<Term>,
@@ -41,6 +43,7 @@ impl Statement {
             listed: if effect.is_unknown() { Answer::Maybe(effect.clone()) } else { listed },
             allows: is("Allow") || effect.is_null() || effect.is_unknown(),
             denies: is("Deny"),
+            may_deny: is("Deny") || effect.is_unknown(),
             actions: Term::list(&field("Action")),
             not_actions: Term::list(&field("NotAction")),
             resources: Term::list(&field("Resource")),

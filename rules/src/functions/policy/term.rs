@@ -2,6 +2,8 @@
 
 use hardpan_iac::{Cause, Shape, Unknown, Value};
 
+use crate::functions::options;
+
 /// Stands for an unknown piece of text. It is never a wildcard.
 pub const HOLE: char = '\u{1}';
 
@@ -113,7 +115,7 @@ pub fn names_something(unknown: &Unknown) -> bool {
 /// Each thing that a value, or a list of them, can hold, and whether it does.
 pub fn alternatives(value: &Value) -> Vec<(Value, Answer)> {
     fn add(value: Value, listed: &Answer, into: &mut Vec<(Value, Answer)>) {
-        if let Some(Shape::Either(options)) = value.as_unknown().map(|unknown| &unknown.shape) {
+        if let Some(options) = options(&value) {
             let listed = listed.clone().and(Answer::Maybe(value.clone()));
             options.iter().for_each(|option| add(value.hand_down(option), &listed, into));
         } else if value.as_slice().is_some() {

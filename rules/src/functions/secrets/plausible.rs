@@ -76,6 +76,7 @@ pub(super) fn is_secret(name: &str, value: &str, usage: Use) -> bool {
     }
     match hint {
         Hint::Password => value.len() >= 4,
+        _ if value.split([',', ';']).all(is_email_address) => false,
         Hint::Key => value.len() >= 8 && !value.contains("://") && (usage == Use::Applied || !is_plain(value)),
         Hint::Vague => {
             value.len() >= 8
@@ -90,6 +91,12 @@ fn is_plain(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
     let is_words = !value.contains(|c: char| c.is_ascii_digit()) || value.matches('.').count() >= 2;
     is_words && is_name(value) && !lower.contains("secret") && !lower.contains("pass")
+}
+
+fn is_email_address(value: &str) -> bool {
+    let is_host =
+        |host: &str| host.rsplit_once('.').is_some_and(|(_, top)| top.chars().all(|c| c.is_ascii_lowercase()));
+    value.split_once('@').is_some_and(|(user, host)| is_name(&user.replace('+', ".")) && is_name(host) && is_host(host))
 }
 
 /// An access key's ID is public by itself. It matters only as a sign that its secret half is used nearby.
@@ -144,9 +151,9 @@ fn is_pointer(value: &str) -> bool {
         ["arn:", "/", "./", "../", "~/", "alias/", "ssm:", "secretsmanager:", "vault:", "file:", "AQIC"];
     const MARKERS: [&str; 6] = ["{{", "${", "$(", "#{", "%s", "\u{1}"];
     const BRACKETS: [(&str, &str); 6] = [("<", ">"), ("{", "}"), ("[", "]"), ("%", "%"), ("__", "__"), ("@", "@")];
-    let is_variable = value
-        .strip_prefix('$')
-        .is_some_and(|rest| rest.starts_with('.') || rest.chars().all(|c| c.is_ascii_alphabetic() || "_:".contains(c)));
+    let is_variable = value.strip_prefix('$').is_some_and(|rest| {
+        rest.starts_with('.') || rest.chars().all(|c| c.is_ascii_alphabetic() || "_:-".contains(c))
+    });
     // Step Functions' paths and functions, and the variables of API Gateway's and AppSync's mappings.
     const MAPPINGS: [&str; 12] = [
         "$$.",
@@ -191,7 +198,10 @@ fn is_setting(value: &str) -> bool {
 }
 
 fn is_placeholder(value: &str) -> bool {
-    const PARTS: [&str; 17] = [
+    const PARTS: [&str; 20] = [
+        "notreal",
+        "notareal",
+        "notasecret",
         "changeme",
         "changeit",
         "changethis",

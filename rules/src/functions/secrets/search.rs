@@ -45,7 +45,13 @@ impl Search<'_> {
             matches!(kind_of_value, "PARAMETER_STORE" | "SECRETS_MANAGER") || kind_of_value.starts_with("AWS::");
         for (key, value) in object.entries() {
             let is_payload = PAYLOADS.contains(&key.as_str());
-            if is_payload && is_pointer || matches!(key.as_str(), "tags_all" | "AllowedPattern" | "AllowedValues") {
+            // Kubernetes manifests say under which key of which secret a value is kept.
+            let is_key_name =
+                key == "secretKey" && ["remoteRef", "secretName"].iter().any(|key| object.get(key).is_some());
+            if is_payload && is_pointer
+                || is_key_name
+                || matches!(key.as_str(), "tags_all" | "AllowedPattern" | "AllowedValues")
+            {
                 continue;
             }
             self.path.push(key.clone());

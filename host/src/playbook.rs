@@ -208,15 +208,12 @@ fn upgrade_task(inventory: &Inventory, needs: Option<&str>, packages: &BTreeMap<
         ) + &task;
     }
     task += "        name:\n";
-    let mut last_reason = String::new();
+    let mut by_reason: BTreeMap<String, String> = BTreeMap::new();
     for (package, matches) in packages {
-        let reason = reason(inventory.package_manager, matches);
-        if reason != last_reason {
-            task += &comment(10, &reason);
-        }
-        task += &format!("          - \"{package}\"\n");
-        last_reason = reason;
+        *by_reason.entry(reason(inventory.package_manager, matches)).or_default() +=
+            &format!("          - \"{package}\"\n");
     }
+    task.extend(by_reason.iter().map(|(reason, names)| comment(10, reason) + names));
     task
 }
 

@@ -58,7 +58,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 /// Reports to standard error at the start of each file, and every few seconds after.
 fn progress() -> impl FnMut(Progress) {
     let mut last = Instant::now();
-    move |Progress { file, records, total }| {
+    move |progress| {
+        let Progress::Reading { file, records, total } = progress else {
+            let _ = writeln!(std::io::stderr(), "Waiting for another import to end.");
+            return;
+        };
         let state = match total {
             _ if records == 0 => "reading".to_owned(),
             _ if last.elapsed() < PROGRESS_EVERY => return,

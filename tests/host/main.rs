@@ -6,6 +6,7 @@
 mod common;
 mod compliance;
 mod cves;
+mod faults;
 mod feeds;
 mod inventory;
 mod lab;

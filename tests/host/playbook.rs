@@ -54,7 +54,7 @@ fn it_upgrades_binaries_and_has_no_task_for_an_unfixed_cve() {
     let lab = debian();
     let reply = lab.json(&["host", "playbook", "host", "--hosts", "web"]);
     let apt =
-        json!({ "state": "latest", "only_upgrade": true, "update_cache": true, "name": ["bsdutils", "libcurl4"] });
+        json!({ "state": "latest", "only_upgrade": true, "update_cache": true, "name": ["libcurl4", "bsdutils"] });
     assert_eq!((&play(&reply)["hosts"], &play(&reply)["tasks"][0]["ansible.builtin.apt"]), (&json!("web"), &apt));
     assert!(reply["playbook"].as_str().unwrap().contains("# - osv-debian feed of 2020-01-02"));
     assert_eq!(lab.json(&["host", "playbook", "host", "--cve", "cve-2020-1002"])["packages"], json!(["libcurl4"]));

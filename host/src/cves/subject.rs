@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use rustc_hash::FxHashMap;
 
 use super::Basis;
 use super::kernel::{self, Kernels, Role};
@@ -59,6 +60,7 @@ pub fn all<'a>(
 ) -> Result<Vec<Subject<'a>>> {
     let (manager, by_binary) = (inventory.package_manager, basis.distribution.names_binaries());
     notes.extend(kernels.note.clone());
+    let mains = (basis.distribution.scheme() == Scheme::Rpm).then(|| mains(&inventory.packages));
     let (mut subjects, mut sourceless) = (vec![], 0);
     for package in &inventory.packages {
         let role = kernel::role(manager, package);
@@ -93,7 +95,7 @@ pub fn all<'a>(
             }
             subjects.push(subject);
         } else if let Some(source) = &package.source {
-            let (version, numbering) = source_version(inventory, package, basis.distribution.scheme());
+            let (version, numbering) = source_version(package, mains.as_ref());
             // Red Hat's family is not consistent in which name it lists, so the other is tried where one is absent.
             let use_binary = match basis.distribution {
                 _ if by_binary => role != Role::Unrelated || is_listed(basis, &package.name),
@@ -123,18 +125,31 @@ fn is_listed(basis: &Basis, name: &str) -> bool {
     basis.ecosystems.iter().any(|ecosystem| basis.table.has(&Key::Package(ecosystem, name).text()))
 }
 
-fn source_version(inventory: &Inventory, package: &Package, scheme: Scheme) -> (String, Numbering) {
-    let Some(version) = &package.source_version else { return (package.version.clone(), Numbering::Binary) };
-    if scheme != Scheme::Rpm {
-        return (version.clone(), Numbering::Exact);
+/// For each source and version without its epoch, the package that speaks for it: the source's namesake, or else the lowest.
+type Mains<'a> = FxHashMap<(Option<&'a str>, &'a str), &'a Package>;
+
+fn is_namesake(package: &Package) -> bool {
+    package.source.as_ref() == Some(&package.name)
+}
+
+fn mains(packages: &[Package]) -> Mains<'_> {
+    let mut mains = Mains::default();
+    for package in packages {
+        let main = mains.entry((package.source.as_deref(), split_epoch(&package.version).1)).or_insert(package);
+        let by_name = is_namesake(main).cmp(&is_namesake(package));
+        if by_name.then_with(|| Scheme::Rpm.compare(&package.version, &main.version)).is_lt() {
+            *main = package;
+        }
     }
-    let siblings = inventory
-        .packages
-        .iter()
-        .filter(|other| other.source == package.source && split_epoch(&other.version).1 == version);
-    let is_main = |other: &Package| other.source.as_ref() == Some(&other.name);
-    match siblings.min_by(|a, b| is_main(b).cmp(&is_main(a)).then_with(|| scheme.compare(&a.version, &b.version))) {
-        Some(main) if is_main(main) => (main.version.clone(), Numbering::Exact),
+    mains
+}
+
+/// Only rpm leaves the epoch out of a source's version, so only it has `mains`.
+fn source_version(package: &Package, mains: Option<&Mains>) -> (String, Numbering) {
+    let Some(version) = &package.source_version else { return (package.version.clone(), Numbering::Binary) };
+    let Some(mains) = mains else { return (version.clone(), Numbering::Exact) };
+    match mains.get(&(package.source.as_deref(), version.as_str())) {
+        Some(main) if is_namesake(main) => (main.version.clone(), Numbering::Exact),
         Some(sibling) => (sibling.version.clone(), Numbering::BorrowedEpoch),
         None => (version.clone(), Numbering::NoEpoch),
     }

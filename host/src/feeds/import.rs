@@ -1,7 +1,8 @@
 //! Recognises each file by its content and hands it to that format's reader.
 
+use std::cell::Cell;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -11,7 +12,8 @@ use serde::Serialize;
 use zip::ZipArchive;
 
 use super::staging::Staging;
-use super::{Feed, epss, json, osv_zip};
+use super::table::Unwritable;
+use super::{Feed, PART_LIMIT_MIB, epss, json, osv_zip};
 use crate::Store;
 
 pub const UNRECOGNISED: &str = "this is not a feed that hardpan reads: an OSV zip, an EPSS CSV, NVD 2.0 JSON, \
@@ -38,11 +40,11 @@ pub struct ImportReply {
 }
 
 /// How far an import is.
-pub struct Progress<'a> {
-    pub file: &'a Path,
-    pub records: usize,
-    /// Known for zips only.
-    pub total: Option<usize>,
+pub enum Progress<'a> {
+    /// Another import has to end first.
+    Waiting,
+    /// The total is known for zips only.
+    Reading { file: &'a Path, records: usize, total: Option<usize> },
 }
 
 /// Imports `paths`, which are files or folders of them.
@@ -57,11 +59,14 @@ pub fn import(store: &Store, paths: &[PathBuf], progress: &mut dyn FnMut(Progres
             Err(error) => errors.push(FileError::new(path.clone(), &error)),
         }
     }
-    let mut staging = Staging::begin(store)?;
+    let mut staging = Staging::begin(store, || progress(Progress::Waiting))?;
     for file in files {
-        let mut report = |records, total| progress(Progress { file: &file, records, total });
+        let mut report = |records, total| progress(Progress::Reading { file: &file, records, total });
         report(0, None);
-        let outcome = read_file(&file, &mut staging, &mut report);
+        let outcome = match read_file(&file, &mut staging, &mut report) {
+            Err(error) if error.is::<Unwritable>() => return Err(error),
+            outcome => outcome,
+        };
         staging.settle(outcome.as_deref().unwrap_or_default())?;
         match outcome {
             Err(error) if error.to_string() == UNRECOGNISED && !paths.contains(&file) => {
@@ -136,7 +141,12 @@ fn read_text(bytes: &mut dyn Read, path: &Path, staging: &mut Staging, report: R
     let mut head = vec![];
     text.by_ref().take(1024).read_to_end(&mut head)?;
     let start = String::from_utf8_lossy(head.trim_ascii_start()).to_lowercase();
-    let text = BufReader::new(head.trim_ascii_start().chain(text));
+    let since_record = Cell::new(0);
+    let text = BufReader::new(Bounded { text: head.trim_ascii_start().chain(text), since_record: &since_record });
+    let report: Report = &mut |records, total| {
+        since_record.set(0);
+        report(records, total);
+    };
     if start.is_empty() {
         bail!("the file is empty")
     } else if start.starts_with('{') {
@@ -145,5 +155,22 @@ fn read_text(bytes: &mut dyn Read, path: &Path, staging: &mut Staging, report: R
         epss::read(text, path, staging, report)
     } else {
         bail!(UNRECOGNISED)
+    }
+}
+
+/// Refuses a record that would fill memory, however small the compressed file is.
+struct Bounded<'a, R> {
+    text: R,
+    since_record: &'a Cell<usize>,
+}
+
+impl<R: Read> Read for Bounded<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.text.read(buffer)?;
+        self.since_record.update(|before| before + length);
+        if self.since_record.get() > PART_LIMIT_MIB << 20 {
+            return Err(io::Error::other(format!("a record is larger than {PART_LIMIT_MIB} MiB")));
+        }
+        Ok(length)
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::BufRead;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
@@ -33,9 +33,13 @@ pub fn read(json: impl BufRead, path: &Path, staging: &mut Staging, report: Repo
             bail!("entry {count} is neither an NVD record nor a KEV entry")
         }
     };
-    let mut parser = serde_json::Deserializer::from_reader(json);
-    let rest = parser.deserialize_map(Document(&mut add)).and_then(|rest| parser.end().map(|()| rest));
-    let rest = rest.context("the JSON is damaged or cut short")?;
+    let (mut parser, mut refusal) = (serde_json::Deserializer::from_reader(json), None);
+    let document = Document { add: &mut add, refusal: &mut refusal };
+    let rest = match (parser.deserialize_map(document).and_then(|rest| parser.end().map(|()| rest)), refusal) {
+        (_, Some(refusal)) => return Err(refusal),
+        (Err(error), _) if error.is_io() => return Err(std::io::Error::from(error)).context("cannot read the JSON"),
+        (rest, _) => rest.context("the JSON is damaged or cut short")?,
+    };
     if let Some(feed) = feed {
         if let Some(released) = rest.get("dateReleased").and_then(text) {
             staging.draft(feed)?.date(&released);
@@ -44,8 +48,6 @@ pub fn read(json: impl BufRead, path: &Path, staging: &mut Staging, report: Repo
     }
     if rest.contains_key("vulnerabilities") {
         bail!("its list of vulnerabilities is empty");
-    } else if rest.contains_key("CVE_data_type") {
-        bail!("this is NVD's retired 1.1 format: download the 2.0 feeds");
     } else if rest.contains_key("affected") {
         bail!("this is a single OSV record: import the distribution's all.zip");
     }
@@ -53,7 +55,18 @@ pub fn read(json: impl BufRead, path: &Path, staging: &mut Staging, report: Repo
 }
 
 /// Passes on each of the `vulnerabilities` as it is read, and returns the other members.
-struct Document<'a>(&'a mut dyn FnMut(Value) -> Result<()>);
+struct Document<'a> {
+    add: &'a mut dyn FnMut(Value) -> Result<()>,
+    /// Why reading stopped, if the JSON is not at fault. The parser's own error could keep only its text.
+    refusal: &'a mut Option<anyhow::Error>,
+}
+
+impl Document<'_> {
+    fn refuse<E: Error>(&mut self, refusal: anyhow::Error) -> E {
+        *self.refusal = Some(refusal);
+        E::custom("refused")
+    }
+}
 
 impl<'de> Visitor<'de> for Document<'_> {
     type Value = Map<String, Value>;
@@ -62,12 +75,14 @@ impl<'de> Visitor<'de> for Document<'_> {
         formatter.write_str("an object")
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Self::Value, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(mut self, mut members: A) -> Result<Self::Value, A::Error> {
         let mut rest = Map::new();
         while let Some(key) = members.next_key::<String>()? {
             let value = match key.as_str() {
-                "vulnerabilities" => members.next_value_seed(List(self.0)).map(|()| Value::Null)?,
-                "CVE_Items" => members.next_value::<serde::de::IgnoredAny>().map(|_| Value::Null)?,
+                "vulnerabilities" => members.next_value_seed(List(&mut self)).map(|()| Value::Null)?,
+                "CVE_data_type" | "CVE_Items" => {
+                    return Err(self.refuse(anyhow!("this is NVD's retired 1.1 format: download the 2.0 feeds")));
+                }
                 _ => members.next_value()?,
             };
             rest.insert(key, value);
@@ -76,9 +91,9 @@ impl<'de> Visitor<'de> for Document<'_> {
     }
 }
 
-struct List<'a>(&'a mut dyn FnMut(Value) -> Result<()>);
+struct List<'a, 'b>(&'a mut Document<'b>);
 
-impl<'de> DeserializeSeed<'de> for List<'_> {
+impl<'de> DeserializeSeed<'de> for List<'_, '_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<(), D::Error> {
@@ -86,7 +101,7 @@ impl<'de> DeserializeSeed<'de> for List<'_> {
     }
 }
 
-impl<'de> Visitor<'de> for List<'_> {
+impl<'de> Visitor<'de> for List<'_, '_> {
     type Value = ();
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -95,7 +110,7 @@ impl<'de> Visitor<'de> for List<'_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
         while let Some(item) = list.next_element()? {
-            self.0(item).map_err(|error| A::Error::custom(format!("{error:#}")))?;
+            (self.0.add)(item).map_err(|refusal| self.0.refuse::<A::Error>(refusal))?;
         }
         Ok(())
     }

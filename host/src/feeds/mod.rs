@@ -34,6 +34,8 @@ use table::Table;
 
 /// A feed whose newest data is older than this is called old.
 const OLD_AFTER_DAYS: i64 = 30;
+/// The most text that is parsed into memory as one piece, which can take forty times its size.
+const PART_LIMIT_MIB: usize = 16;
 const EXTENSION: &str = "feed";
 
 /// What a stored feed says about itself.

@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::cve_in;
 use super::json::{items, text};
 use super::osv::{Details, Entry, Record, Span};
+use super::{PART_LIMIT_MIB, cve_in};
 use crate::Level;
 use crate::distribution::Distribution;
 use crate::version::Scheme;
@@ -28,10 +28,10 @@ struct Raw<'a> {
     related: List<String>,
     summary: Option<String>,
     details: Option<String>,
-    #[serde(default)]
-    severity: Value,
-    #[serde(default)]
-    references: Value,
+    #[serde(borrow)]
+    severity: Option<&'a RawValue>,
+    #[serde(borrow)]
+    references: Option<&'a RawValue>,
     /// Parsed one at a time: a kernel record has hundreds, and they are most of a dump.
     #[serde(borrow)]
     affected: List<&'a RawValue>,
@@ -94,13 +94,14 @@ pub fn parse(json: &[u8]) -> Result<Parsed> {
     let revision = modified.parse::<jiff::Timestamp>().map_or(0, |time| time.as_second());
     let mut affected = vec![];
     for json in raw.affected.into_iter().flatten() {
-        affected.extend(reduce(serde_json::from_str(json.get())?, &raw.id, revision));
+        affected.extend(reduce(part(json)?, &raw.id, revision));
     }
     let mut cves = cves_among([&raw.id].into_iter().chain(raw.upstream.iter().chain(&raw.aliases).flatten()));
     if cves.is_empty() {
         cves = cves_among(raw.related.iter().flatten());
     }
-    let (rating, cvss) = ratings(&raw.severity);
+    let loose = |json: Option<&RawValue>| json.map_or(Ok(Value::Null), part);
+    let (rating, cvss) = ratings(&loose(raw.severity)?);
     // AlmaLinux and Rocky start the summary with their rating.
     let opening = raw.summary.as_deref().and_then(|summary| Some(summary.split_once(':')?.0));
     let severity = rating.or_else(|| opening.filter(|word| Level::from_word(word).is_some()).map(str::to_owned));
@@ -108,11 +109,16 @@ pub fn parse(json: &[u8]) -> Result<Parsed> {
         revision,
         description: raw.details.filter(|details| !details.trim().is_empty()),
         published: raw.published,
-        references: items(&raw.references).filter_map(|reference| text(&reference["url"])).collect(),
+        references: items(&loose(raw.references)?).filter_map(|reference| text(&reference["url"])).collect(),
     };
     let withdrawn = raw.withdrawn.is_some_and(|time| !time.is_empty());
     let record = Record { revision, withdrawn, cves, summary: raw.summary, severity, cvss };
     Ok(Parsed { id: raw.id, modified, record, details, affected })
+}
+
+fn part<'a, T: Deserialize<'a>>(json: &'a RawValue) -> Result<T> {
+    ensure!(json.get().len() <= PART_LIMIT_MIB << 20, "one of its parts is larger than {PART_LIMIT_MIB} MiB");
+    Ok(serde_json::from_str(json.get())?)
 }
 
 fn cves_among<'a>(ids: impl Iterator<Item = &'a String>) -> Vec<String> {

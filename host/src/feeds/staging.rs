@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::fs::File;
+use std::fs::{File, TryLockError};
 
 use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
 
-use super::table::{UNFINISHED, Writer, stable_hash};
+use super::table::{UNFINISHED, Unwritable, Writer, stable_hash};
 use super::{About, Feed, nvd};
 use crate::Store;
 
@@ -48,12 +48,19 @@ pub struct Staging<'a> {
 }
 
 impl<'a> Staging<'a> {
-    pub fn begin(store: &'a Store) -> Result<Self> {
+    /// Calls `on_wait` if another import has to end first.
+    pub fn begin(store: &'a Store, on_wait: impl FnOnce()) -> Result<Self> {
         let folder = store.feeds();
         let lock = std::fs::create_dir_all(&folder)
             .and_then(|()| File::create(folder.join(".lock")))
-            .with_context(|| format!("cannot write to {}", folder.display()))?;
-        lock.lock()?;
+            .context(Unwritable(folder.clone()))?;
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                on_wait();
+                lock.lock()?;
+            }
+            outcome => outcome?,
+        }
         // With the lock held, any unfinished file is what a killed import left.
         for file in std::fs::read_dir(&folder)?.flatten() {
             if file.file_name().to_string_lossy().starts_with(UNFINISHED) {
@@ -94,7 +101,7 @@ impl<'a> Staging<'a> {
 
     /// Replaces the stored feeds, and notes any replacement that looks like a step back.
     pub fn finish(self, notes: &mut Vec<String>) -> Result<Vec<Feed>> {
-        let mut feeds = vec![];
+        let (mut feeds, mut written) = (vec![], vec![]);
         for (name, mut draft) in self.drafts {
             let old = super::open(self.store, &name).and_then(|old| match old {
                 Some(old) if name == nvd::NAME => old.verify().map(|()| Some(old)),
@@ -110,8 +117,12 @@ impl<'a> Staging<'a> {
                 Err(_) => notes.push(format!("The stored {name} feed was unusable, and nothing of it was kept.")),
             }
             draft.about.imported = super::day(&jiff::Timestamp::now().to_string()).unwrap_or_default();
-            draft.rows.finish(&draft.about, &super::path(self.store, &name))?;
+            written.push((draft.rows.finish(&draft.about)?, super::path(self.store, &name)));
             feeds.push(Feed::of(&draft.about));
+        }
+        // Only now, so that a full disk leaves every feed as it was.
+        for (file, path) in written {
+            file.persist(&path).with_context(|| format!("cannot replace {}", path.display()))?;
         }
         Ok(feeds)
     }

@@ -9,6 +9,7 @@
 //! ```
 //! Numbers are big-endian, so that index entries sort as bytes.
 
+use std::fmt;
 use std::fs::File;
 use std::io::{BufWriter, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -42,7 +43,18 @@ fn number(bytes: &[u8]) -> u64 {
     bytes.iter().fold(0, |number, byte| number << 8 | u64::from(*byte))
 }
 
+/// A failure of the data folder rather than of the file being read. It ends the import.
+#[derive(Clone, Debug)]
+pub struct Unwritable(pub PathBuf);
+
+impl fmt::Display for Unwritable {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "cannot write to {}, so no feed was changed", self.0.display())
+    }
+}
+
 pub struct Writer {
+    unwritable: Unwritable,
     file: BufWriter<NamedTempFile>,
     length: u64,
     index: Vec<IndexEntry>,
@@ -58,10 +70,12 @@ impl Writer {
         // Feeds are public data, and a daemon may run as another user than the importer.
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644));
-        let mut file = BufWriter::new(builder.prefix(UNFINISHED).tempfile_in(folder)?);
+        let unwritable = Unwritable(folder.to_owned());
+        let mut file = BufWriter::new(builder.prefix(UNFINISHED).tempfile_in(folder).context(unwritable.clone())?);
         file.write_all(MAGIC)?;
         file.write_all(&VERSION.to_be_bytes())?;
-        Ok(Self { file, length: HEADER, index: vec![], pending: <_>::default(), pending_bytes: 0, kept: (HEADER, 0) })
+        let (index, pending) = Default::default();
+        Ok(Self { unwritable, file, length: HEADER, index, pending, pending_bytes: 0, kept: (HEADER, 0) })
     }
 
     pub fn add(&mut self, key: &str, row: &impl Serialize) -> Result<()> {
@@ -86,7 +100,7 @@ impl Writer {
             entry[16..20].copy_from_slice(&u32::try_from(packed.len())?.to_be_bytes());
             entry[20..].copy_from_slice(&crc32fast::hash(&packed).to_be_bytes());
             self.index.push(entry);
-            self.file.write_all(&packed)?;
+            self.file.write_all(&packed).with_context(|| self.unwritable.clone())?;
             self.length += packed.len() as u64;
         }
         Ok(())
@@ -105,25 +119,26 @@ impl Writer {
         self.pending_bytes = 0;
         self.length = self.kept.0;
         self.index.truncate(self.kept.1);
-        self.file.seek(SeekFrom::Start(self.length))?;
-        Ok(self.file.get_ref().as_file().set_len(self.length)?)
+        let sought = self.file.seek(SeekFrom::Start(self.length));
+        sought.and_then(|length| self.file.get_ref().as_file().set_len(length)).context(self.unwritable.clone())
     }
 
-    /// Replaces `path` in one rename, after the data is on disk.
-    pub fn finish(mut self, about: &About, path: &Path) -> Result<()> {
+    /// The whole feed on disk, ready to be renamed into place.
+    pub fn finish(mut self, about: &About) -> Result<NamedTempFile> {
         self.write_pending()?;
         self.index.sort_unstable();
         let mut tail = self.index.into_flattened();
         let about_offset = self.length + tail.len() as u64;
         serde_json::to_writer(&mut tail, about)?;
         let checksum = crc32fast::hash(&tail).to_be_bytes();
-        for part in [&tail[..], &self.length.to_be_bytes(), &about_offset.to_be_bytes(), &checksum] {
-            self.file.write_all(part)?;
-        }
-        let file = self.file.into_inner().map_err(|error| error.into_error())?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        Ok(())
+        let write = || -> std::io::Result<NamedTempFile> {
+            for part in [&tail[..], &self.length.to_be_bytes(), &about_offset.to_be_bytes(), &checksum] {
+                self.file.write_all(part)?;
+            }
+            let file = self.file.into_inner()?;
+            file.as_file().sync_all().map(|()| file)
+        };
+        write().context(self.unwritable)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 
-use super::{Manager, Os, Package};
+use super::{MOST_PACKAGES, Manager, Os, Package};
 
 /// The columns that `rpm` asks for. Releases before modules know all but the last.
 pub const RPM_QUERY: &str = r"%{NAME}\t%{EPOCH}\t%{VERSION}\t%{RELEASE}\t%{ARCH}\t%{SOURCERPM}\t%{MODULARITYLABEL}\n";
@@ -33,19 +33,17 @@ impl Listing {
     }
 
     pub fn parse(self, text: &str) -> Result<Vec<Package>> {
-        let lines: Vec<_> = text.lines().collect();
-        let paragraphs =
-            || lines.split(|line| line.is_empty()).filter(|lines| lines.iter().any(|l| !l.trim().is_empty()));
-        let rows = || lines.iter().filter(|line| !line.trim().is_empty());
-        let packages: Result<Vec<_>> = match self {
-            Self::DpkgStatus => paragraphs().map(dpkg_paragraph).collect(),
-            Self::DpkgQuery => rows().map(|row| dpkg_row(row).map(Some)).collect(),
-            Self::Rpm => rows().map(|row| rpm_row(row)).collect(),
-            Self::Apk => paragraphs().map(|lines| apk_paragraph(lines).map(Some)).collect(),
-            Self::Pacman => text.split("%NAME%").skip(1).map(|entry| pacman_entry(entry).map(Some)).collect(),
+        let pieces = |separator| text.split(separator).filter(|piece| !piece.trim().is_empty());
+        let packages: Box<dyn Iterator<Item = Result<Option<Package>>>> = match self {
+            Self::DpkgStatus => Box::new(pieces("\n\n").map(dpkg_paragraph)),
+            Self::DpkgQuery => Box::new(pieces("\n").map(|row| dpkg_row(row).map(Some))),
+            Self::Rpm => Box::new(pieces("\n").map(rpm_row)),
+            Self::Apk => Box::new(pieces("\n\n").map(|paragraph| apk_paragraph(paragraph).map(Some))),
+            Self::Pacman => Box::new(text.split("%NAME%").skip(1).map(|entry| pacman_entry(entry).map(Some))),
         };
-        let packages = packages.with_context(|| format!("the {} package list is damaged", self.manager().name()))?;
-        Ok(packages.into_iter().flatten().collect())
+        // One more than the limit, for `take` to refuse.
+        let packages: Result<Vec<_>> = packages.filter_map(Result::transpose).take(MOST_PACKAGES + 1).collect();
+        packages.with_context(|| format!("the {} package list is damaged", self.manager().name()))
     }
 }
 
@@ -70,13 +68,13 @@ pub fn known(value: &str) -> Option<String> {
     Some(value.trim()).filter(|value| !matches!(*value, "" | "(none)")).map(str::to_owned)
 }
 
-fn field(paragraph: &[&str], name: &str) -> Option<String> {
-    let mut fields = paragraph.iter().filter_map(|line| line.split_once(':'));
+fn field(paragraph: &str, name: &str) -> Option<String> {
+    let mut fields = paragraph.lines().filter_map(|line| line.split_once(':'));
     fields.find(|(key, _)| *key == name).and_then(|(_, value)| known(value))
 }
 
-fn dpkg_paragraph(lines: &[&str]) -> Result<Option<Package>> {
-    let name = field(lines, "Package").with_context(|| format!("no `Package` near `{}`", lines[0]))?;
+fn dpkg_paragraph(lines: &str) -> Result<Option<Package>> {
+    let name = field(lines, "Package").with_context(|| format!("no `Package` near `{:.80}`", lines.trim()))?;
     if field(lines, "Status").is_some_and(|state| state.ends_with("config-files") || state.ends_with("not-installed")) {
         return Ok(None);
     }
@@ -90,7 +88,9 @@ fn dpkg_paragraph(lines: &[&str]) -> Result<Option<Package>> {
 fn dpkg_row(row: &str) -> Result<Package> {
     let mut cells = row.split('\t').map(known);
     let mut next = || cells.next().flatten();
-    let (Some(name), Some(version)) = (next(), next()) else { bail!("`{row}` is not a name, a tab and a version") };
+    let (Some(name), Some(version)) = (next(), next()) else {
+        bail!("`{row:.200}` is not a name, a tab and a version")
+    };
     let name = name.split(':').next().unwrap_or_default().to_owned();
     Ok(Package { name, version, arch: next(), source: next(), source_version: next(), module: None })
 }
@@ -99,12 +99,12 @@ fn rpm_row(row: &str) -> Result<Option<Package>> {
     let mut cells = row.split('\t').map(known);
     let mut next = || cells.next().flatten();
     let (Some(name), epoch, Some(version), Some(release)) = (next(), next(), next(), next()) else {
-        bail!("`{row}` is not a name, epoch, version and release with tabs between");
+        bail!("`{row:.200}` is not a name, epoch, version and release with tabs between");
     };
     let version = match epoch.map(|epoch| epoch.parse::<u64>()) {
         None | Some(Ok(0)) => format!("{version}-{release}"),
         Some(Ok(epoch)) => format!("{epoch}:{version}-{release}"),
-        Some(Err(_)) => bail!("the second column of `{row}` is not an epoch"),
+        Some(Err(_)) => bail!("the second column of `{row:.200}` is not an epoch"),
     };
     let (arch, source_rpm, label) = (next(), next(), next());
     let (source, source_version) = source_rpm.as_deref().and_then(split_source_rpm).unzip();
@@ -119,8 +119,8 @@ fn split_source_rpm(file: &str) -> Option<(String, String)> {
     Some((stem[..dash].to_owned(), stem[dash + 1..].to_owned()))
 }
 
-fn apk_paragraph(lines: &[&str]) -> Result<Package> {
-    let name = field(lines, "P").with_context(|| format!("no package name near `{}`", lines[0]))?;
+fn apk_paragraph(lines: &str) -> Result<Package> {
+    let name = field(lines, "P").with_context(|| format!("no package name near `{:.80}`", lines.trim()))?;
     let version = field(lines, "V").with_context(|| format!("{name} has no version"))?;
     let (source, source_version) = (field(lines, "o").or_else(|| Some(name.clone())), Some(version.clone()));
     Ok(Package { name, version, arch: field(lines, "A"), source, source_version, module: None })

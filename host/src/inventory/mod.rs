@@ -19,6 +19,8 @@ pub use ssh::{Connection, Ssh};
 
 /// The version of the saved form.
 const FORMAT: u32 = 1;
+/// A large host has about 5,000.
+const MOST_PACKAGES: usize = 100_000;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Inventory {
@@ -109,6 +111,7 @@ pub fn take(target: &Target) -> Result<Inventory> {
     // An empty list would read as a host with no CVEs.
     let manager = inventory.package_manager.name();
     ensure!(!inventory.packages.is_empty(), "found no installed {manager} packages in {}", inventory.target);
+    ensure!(inventory.packages.len() <= MOST_PACKAGES, "{} has more than {MOST_PACKAGES} packages", inventory.target);
     inventory.packages.sort();
     inventory.packages.dedup();
     Ok(inventory)

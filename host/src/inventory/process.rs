@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use wait_timeout::ChildExt;
 
 /// The most text read from one file or program. A large host's package list is about 5 MB.
-const TEXT_LIMIT_MIB: u64 = 64;
+pub const TEXT_LIMIT_MIB: u64 = 64;
 
 pub struct Output {
     pub success: bool,

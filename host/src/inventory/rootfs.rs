@@ -9,7 +9,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::listing::{self, Listing, OLD_RPM_QUERY, RPM_QUERY};
-use super::{FORMAT, Inventory, ndb, process};
+use super::process::{self, TEXT_LIMIT_MIB};
+use super::{FORMAT, Inventory, ndb};
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 const LINK_LIMIT: usize = 40;
@@ -143,6 +144,7 @@ impl Tree<'_> {
                 if let Some(file) = file_of(&entry?.file_name().to_string_lossy()) {
                     text += &self.first(&[&format!("{folder}/{file}")])?.unwrap_or_default();
                     text += "\n\n";
+                    ensure!(text.len() as u64 <= TEXT_LIMIT_MIB << 20, "{folder} holds more than {TEXT_LIMIT_MIB} MiB");
                 }
             }
         }

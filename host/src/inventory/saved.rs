@@ -7,8 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 use schemars::JsonSchema;
-use serde::Serialize;
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
 
 use super::{FORMAT, Inventory, Manager, Os, process};
 use crate::feeds::table::stable_hash;
@@ -31,10 +30,14 @@ pub struct Summary {
 pub fn read(path: &Path) -> Result<Inventory> {
     const ADVICE: &str = "it is not a saved inventory. Give the output of `hardpan host inventory --format json`, \
                           or a folder that holds os-release and a package list";
-    let json: Value = serde_json::from_str(&process::read_text(File::open(path)?)?).context(ADVICE)?;
-    let version = json["format_version"].as_u64().context(ADVICE)?;
-    ensure!(version == u64::from(FORMAT), "it has format version {version}, and this hardpan reads {FORMAT}");
-    serde_json::from_value(json).context(ADVICE)
+    #[derive(Deserialize)]
+    struct Versioned {
+        format_version: u32,
+    }
+    let json = process::read_text(File::open(path)?)?;
+    let Versioned { format_version: version } = serde_json::from_str(&json).context(ADVICE)?;
+    ensure!(version == FORMAT, "it has format version {version}, and this hardpan reads {FORMAT}");
+    serde_json::from_str(&json).context(ADVICE)
 }
 
 /// The latest inventories, kept in memory so that a model can pass on a handle in place of the packages.

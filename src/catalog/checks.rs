@@ -4,17 +4,16 @@ use std::cell::LazyCell;
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
-use hardpan_iac::eval::{self, Dialect, Evaluator, Scope};
-use hardpan_iac::hcl::{Expr, ExprKind, Step};
+use hardpan_iac::hcl::ExprKind;
 use hardpan_iac::terraform::{self, Loader};
-use hardpan_iac::value::Type;
-use hardpan_iac::{Cause, Pos, Resource, Value};
+use hardpan_iac::{Pos, Resource, Value};
 
 use super::address::Address;
 use super::calls::{self, Call};
 use super::compare::{self, Pair};
+use super::fit::{self, Dropped};
 use super::installed::{self, Installed};
-use super::interface::{Input, Interface};
+use super::interface::Interface;
 use super::lines::View;
 use super::module::{Folder, Module};
 use super::version::{Constraint, Version};
@@ -35,6 +34,7 @@ const UNKNOWN_INPUT: &str = "module-unknown-input";
 const MISSING_INPUT: &str = "module-missing-input";
 const UNKNOWN_OUTPUT: &str = "module-unknown-output";
 const WRONG_TYPE: &str = "module-input-wrong-type";
+const UNKNOWN_FIELD: &str = "module-input-unknown-field";
 const UNKNOWN_SUBMODULE: &str = "module-unknown-submodule";
 
 const FOR_ANOTHER_RELEASE: &str =
@@ -170,14 +170,22 @@ impl<'a> Subject<'a> {
 
     /// Reports each rule once, at its first fault, with all of them in the message.
     fn check(&self, call: &Call, report: &mut dyn FnMut(&'static str, Pos, String)) {
-        let (mut unknown, mut mistyped) = (Vec::new(), Vec::new());
+        let (mut unknown, mut mistyped, mut dropped) = (Vec::new(), Vec::new(), Vec::new());
         for argument in call.arguments() {
-            match self.interface.input(&argument.name) {
-                None => unknown.push((argument.span.start, self.lacking("input", &argument.name))),
-                Some(input) => mistyped.extend(
-                    type_fault(&argument.value, input)
-                        .map(|fault| (argument.span.start, format!("`{}`: {fault}", input.name))),
-                ),
+            let (name, value, at) = (&argument.name, &argument.value, argument.span.start);
+            let Some(input) = self.interface.input(name) else {
+                unknown.push((at, self.lacking("input", name)));
+                continue;
+            };
+            // A reference is most arguments' value, and says nothing that is worth parsing a type for.
+            if matches!(value.kind, ExprKind::Reference(..)) {
+                continue;
+            }
+            let kind = input.declared_type();
+            mistyped.extend(fit::type_fault(value, name, &kind).map(|fault| (at, format!("`{name}`: {fault}"))));
+            for Dropped { path, at, meant } in fit::dropped_fields(value, &kind) {
+                let hint = meant.map(|meant| format!(" (did you mean {meant}?)")).unwrap_or_default();
+                dropped.push((at, format!("`{path}` of `{name}`{hint}")));
             }
         }
         let missing = self.interface.inputs.iter().filter(|input| input.default.is_none() && !call.gives(&input.name));
@@ -191,6 +199,7 @@ impl<'a> Subject<'a> {
             (UNKNOWN_INPUT, "has no input", ", nor ", unknown),
             (MISSING_INPUT, "requires", ", ", missing),
             (WRONG_TYPE, "cannot take the value of", "; nor of ", mistyped),
+            (UNKNOWN_FIELD, "ignores the field", ", and ", dropped),
             (UNKNOWN_OUTPUT, "has no output", ", nor ", outputs),
         ] {
             if let Some(&(at, _)) = faults.first() {
@@ -231,39 +240,4 @@ impl<'a> Subject<'a> {
             history.into_iter().chain(meant.map(|name| format!("did you mean `{name}`?"))).collect();
         if hints.is_empty() { format!("`{name}`") } else { format!("`{name}` ({})", hints.join("; ")) }
     }
-}
-
-/// Why a written value cannot be given to an input. Whatever it refers to may be anything.
-pub(super) fn type_fault(value: &Expr, input: &Input) -> Option<String> {
-    struct Anything;
-    impl Scope for Anything {
-        fn resolve(&self, name: &str, steps: &[Step], _: Pos) -> eval::Result<(Value, usize)> {
-            Ok((Value::opaque(Cause::Variable(name.into())), steps.len()))
-        }
-    }
-    if !matches!(value.kind, ExprKind::Literal(_) | ExprKind::Tuple(_) | ExprKind::Object(_)) {
-        return None;
-    }
-    let value = Evaluator::new(&Anything, Dialect::Terraform).evaluate(value).ok()?;
-    let (path, message) = innermost_fault(&input.declared_type(), &value)?;
-    Some(if path.is_empty() { message } else { format!("at `{}{path}`, {message}", input.name) })
-}
-
-/// The path to the part of a value that does not fit, and why it does not.
-fn innermost_fault(kind: &Type, value: &Value) -> Option<(String, String)> {
-    let error = kind.convert(value).err()?;
-    let within = |step: String, kind: &Type, part: &Value| {
-        innermost_fault(kind, part).map(|(path, message)| (step + &path, message))
-    };
-    let inner = match kind {
-        Type::List(element) | Type::Set(element) => {
-            value.items().enumerate().find_map(|(index, item)| within(format!("[{index}]"), element, &item))
-        }
-        Type::Map(element) => value.entries().find_map(|(key, item)| within(format!(".{key}"), element, &item)),
-        Type::Object(fields) => value.entries().find_map(|(key, item)| {
-            within(format!(".{key}"), &fields.iter().find(|field| *field.name == *key)?.kind, &item)
-        }),
-        _ => None,
-    };
-    inner.or_else(|| Some((String::new(), error.message.to_string())))
 }

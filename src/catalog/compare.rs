@@ -2,9 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use hardpan_iac::hcl::{Expr, ExprKind};
-use hardpan_iac::value::Type;
-
 use super::interface::{Input, Output};
 use super::lines::{Effect, Use, View};
 use super::{nearest, words};
@@ -56,38 +53,13 @@ fn best<'a>(name: &str, candidates: Vec<&'a str>, shared_wiring: impl Fn(&str) -
 }
 
 /// Whether one name is the other with words added or moved, or with a few letters changed. A shared prefix is not enough.
-fn is_respelling(name: &str, other: &str) -> bool {
+pub fn is_respelling(name: &str, other: &str) -> bool {
     const ALIKE: f64 = 0.85;
     let (own, theirs) = (words(name), words(other));
     other.starts_with(name)
         || own.iter().all(|word| theirs.contains(word))
         || theirs.iter().all(|word| own.contains(word))
         || strsim::normalized_damerau_levenshtein(name, other) >= ALIKE
-}
-
-/// The written fields of a value that its type does not have. Terraform drops these without a word.
-pub fn lost_fields(value: &Expr, kind: &Type) -> Vec<String> {
-    let mut lost = BTreeSet::new();
-    match (&value.kind, kind) {
-        (ExprKind::Tuple(items), Type::List(element) | Type::Set(element)) => {
-            lost.extend(items.iter().flat_map(|item| lost_fields(item, element)));
-        }
-        (ExprKind::Object(items), Type::Map(element)) => {
-            lost.extend(items.iter().flat_map(|(_, item)| lost_fields(item, element)));
-        }
-        (ExprKind::Object(items), Type::Object(fields)) => {
-            for (name, item) in items.iter().filter_map(|(key, item)| Some((key.as_str()?, item))) {
-                match fields.iter().find(|field| field.name == name) {
-                    Some(field) => {
-                        lost.extend(lost_fields(item, &field.kind).iter().map(|in_it| format!("{name}.{in_it}")))
-                    }
-                    None => drop(lost.insert(name.to_owned())),
-                }
-            }
-        }
-        _ => {}
-    }
-    lost.into_iter().collect()
 }
 
 /// The input that sets, or the output that gives, a resource's attribute of this name: people mistake the one for the other.

@@ -1,7 +1,6 @@
 //! `hardpan modules index`: writes each module's facts from a clone of its repository.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -56,14 +55,16 @@ pub fn run(request: &Request) -> Result<Reply> {
     // Nothing is written unless every module could be read.
     let indexed: Vec<_> = listings.par_iter().filter(|l| is_wanted(l)).map(index).collect::<Result<_>>()?;
     for (module, text) in &indexed {
-        let folder = request.catalog.join(&module.name);
-        fs::create_dir_all(&folder)?;
-        fs::write(folder.join(FACTS_FILE), text)?;
+        write(&request.catalog.join(&module.name).join(FACTS_FILE), text)?;
     }
     let today = jiff::Timestamp::now().strftime("%F").to_string();
     listings.iter_mut().filter(|listing| is_wanted(listing)).for_each(|listing| listing.indexed = &today);
-    fs::write(list_file, listing::write(&listings))?;
+    write(&list_file, &listing::write(&listings))?;
     Ok(Reply { modules: indexed.into_iter().map(|(module, _)| module).collect() })
+}
+
+fn write(path: &Path, text: &str) -> Result<()> {
+    crate::files::replace(path, text.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
 }
 
 fn clone_of(clones: &Path, repository: &str) -> Result<PathBuf> {

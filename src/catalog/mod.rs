@@ -7,6 +7,7 @@ mod calls;
 mod checks;
 mod compare;
 mod extract;
+mod fit;
 mod git;
 pub mod index;
 mod installed;
@@ -18,6 +19,7 @@ mod module;
 mod page;
 mod private;
 pub mod search;
+mod services;
 pub mod show;
 mod stand_in;
 mod store;
@@ -119,4 +121,16 @@ fn nearest<'a>(name: &str, names: impl IntoIterator<Item = &'a str>) -> Vec<&'a 
     let mut near: Vec<_> = names.into_iter().filter_map(|other| Some((likeness(other)?, other))).collect();
     near.sort_by(|left, right| right.0.total_cmp(&left.0));
     near.into_iter().map(|(_, other)| other).collect()
+}
+
+/// `best`, with those of `others` that lengthen `name` by as many words: `rules` may be `egress_rules` or `ingress_rules`.
+fn choices<'a>(name: &str, best: &'a str, others: impl Iterator<Item = &'a str>) -> String {
+    const MOST_NAMED: usize = 3;
+    let (own, length) = (words(name), words(best).len());
+    let is_alike = |other: &str| {
+        let theirs = words(other);
+        theirs.len() == length && length > own.len() && own.iter().all(|word| theirs.contains(word))
+    };
+    let others = others.filter(|other| *other != best && is_alike(best) && is_alike(other));
+    [best].into_iter().chain(others).take(MOST_NAMED).map(|name| format!("`{name}`")).collect::<Vec<_>>().join(" or ")
 }

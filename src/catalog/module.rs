@@ -1,8 +1,9 @@
 //! One module of the catalog, with all its releases.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
+
+use hardpan_iac::memo::Memo;
 
 use super::address::Address;
 use super::interface::Interface;
@@ -15,6 +16,8 @@ use crate::corpus::{self, Page};
 
 /// Fewer digits could be a branch's name.
 const SHORTEST_COMMIT: usize = 7;
+/// A client may ask for folders by any name, so what is remembered of them needs a bound.
+const MOST_FOLDERS_KEPT: usize = 4096;
 
 pub struct Module {
     pub name: String,
@@ -26,7 +29,7 @@ pub struct Module {
     pub private: Option<Private>,
     facts: OnceLock<Cow<'static, str>>,
     releases: OnceLock<Vec<Release>>,
-    interfaces: Mutex<HashMap<(String, Version), Folder>>,
+    interfaces: Memo<(String, Version), Folder>,
 }
 
 /// What a folder of a release holds.
@@ -50,7 +53,7 @@ impl Module {
 
     pub fn new(name: &str, source: &str, private: Option<Private>) -> Self {
         let (name, source) = (name.to_owned(), source.to_owned());
-        let (facts, releases, interfaces) = Default::default();
+        let (facts, releases, interfaces) = (OnceLock::new(), OnceLock::new(), Memo::bounded(MOST_FOLDERS_KEPT));
         Self { name, source, repository: "", indexed: "", private, facts, releases, interfaces }
     }
 
@@ -139,20 +142,15 @@ impl Module {
     }
 
     pub fn folder(&self, folder: &str, version: Version) -> Folder {
-        let key = (folder.to_owned(), version);
-        let mut read = self.interfaces.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = read.get(&key) {
-            return known.clone();
-        }
-        let holding = store::starting(self.lines(folder), "").filter(|(_, releases)| releases.contains(version));
-        let facts: Vec<&str> = holding.map(|(fact, _)| fact).collect();
-        let found = match facts[..] {
-            [] => return Folder::Absent,
-            [store::NOT_COVERED] => Folder::NotCovered,
-            _ => Folder::Read(Arc::new(Interface::read(&facts))),
-        };
-        read.insert(key, found.clone());
-        found
+        self.interfaces.get(&(folder.to_owned(), version), || {
+            let holding = store::starting(self.lines(folder), "").filter(|(_, releases)| releases.contains(version));
+            let facts: Vec<&str> = holding.map(|(fact, _)| fact).collect();
+            match facts[..] {
+                [] => Folder::Absent,
+                [store::NOT_COVERED] => Folder::NotCovered,
+                _ => Folder::Read(Arc::new(Interface::read(&facts))),
+            }
+        })
     }
 
     pub fn interface(&self, folder: &str, version: Version) -> Option<Arc<Interface>> {
@@ -166,10 +164,21 @@ impl Module {
         versions.filter(|&version| ranges.iter().any(|releases| releases.contains(version))).collect()
     }
 
+    /// The folders of the newest release that have a fact that starts with `prefix`.
+    pub fn folders_with(&self, prefix: &str) -> Vec<&str> {
+        let has = |lines| store::starting(lines, prefix).any(|(_, releases)| releases.contains(self.newest()));
+        store::folders(self.facts()).filter(|(_, lines)| has(lines)).map(|(name, _)| name).collect()
+    }
+
+    /// The release, up to `version`, that dropped something, and the last of those `having` it.
+    pub fn dropped(&self, version: Version, having: &[Version]) -> Option<(Version, Version)> {
+        let last = *having.iter().find(|&&other| other < version)?;
+        Some((self.releases().iter().rfind(|release| release.version > last)?.version, last))
+    }
+
     /// When something that `version` lacks was dropped or came, given the releases that have it.
     pub fn history(&self, version: Version, having: &[Version]) -> Option<String> {
-        if let Some(&last) = having.iter().find(|&&other| other < version) {
-            let dropped = self.releases().iter().rfind(|release| release.version > last)?.version;
+        if let Some((dropped, last)) = self.dropped(version, having) {
             return Some(format!("release {dropped} dropped it, and {last} is the last to have it"));
         }
         Some(format!("release {} added it", having.last()?))

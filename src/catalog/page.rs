@@ -1,5 +1,7 @@
 //! The parts of a module's written page.
 
+use std::collections::BTreeMap;
+
 use super::module::Module;
 
 pub struct Section {
@@ -36,11 +38,28 @@ pub fn sections(module: &Module) -> Vec<Section> {
     headings.iter().enumerate().map(section).collect()
 }
 
-/// What the page says of a submodule: on its own line, or on that of one that it is like.
-pub fn submodule_line(module: &Module, folder: &str) -> Option<&'static str> {
-    let (_, listed) = module.page()?.body().split_once("\n## Submodules\n")?;
-    let lines = || listed.lines().take_while(|line| !line.starts_with("## "));
-    let (own, alike) = (format!("`{folder}`"), format!("`{}`", folder.trim_start_matches("modules/")));
-    let line = lines().find(|line| line.contains(&own)).or_else(|| lines().find(|line| line.contains(&alike)))?;
-    line.split_once("`: ")?.1.split("; likewise").next().map(|line| line.trim_end_matches('.'))
+/// Each submodule that the page lists, with what it says of it: on its own line, or on that of one that it is like.
+pub fn submodules(module: &Module) -> BTreeMap<String, &'static str> {
+    let listed = module.page().and_then(|page| page.body().split_once("\n## Submodules\n")).unwrap_or_default().1;
+    let mut submodules = BTreeMap::new();
+    for line in listed.lines().take_while(|line| !line.starts_with("## ")) {
+        let Some((own, rest)) = line.split_once("`: ") else { continue };
+        let (about, alike) = rest.split_once("; likewise").unwrap_or((rest, ""));
+        for name in [own, alike].into_iter().flat_map(|names| names.split('`').skip(1).step_by(2)) {
+            submodules.insert(format!("modules/{}", name.trim_start_matches("modules/")), about.trim_end_matches('.'));
+        }
+    }
+    submodules
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_page_lists_the_submodules_of_the_newest_release() {
+        for module in crate::catalog::BUILT_IN.iter() {
+            let mut real = module.submodules(module.newest());
+            real.retain(|folder| *folder != "modules/_templates");
+            assert_eq!(super::submodules(module).into_keys().collect::<Vec<_>>(), real, "{}", module.name);
+        }
+    }
 }

@@ -10,16 +10,22 @@ use serde::{Deserialize, Serialize};
 
 use super::address::Address;
 use super::module::Module;
-use super::{BUILT_IN, Catalog, page, store};
+use super::{BUILT_IN, Catalog, page, services};
 use crate::search::{self, DEFAULT_TOP_K, Method};
 
 const MAX_TOP_K: usize = 20;
 /// A query is surely about a module when this much of it is the module's keywords.
 const SURE_KEYWORD_SHARE: f32 = 0.6;
+/// It is also sure when it is the name of the module or of a submodule.
+const SURE_NAMING: f32 = 0.8;
 const MOST_SUBMODULES: usize = 3;
+/// How many of the best modules may be what a query is about, when it also names a service that has none.
+const LEADERS: usize = 3;
 const MOST_IDENTIFIERS: usize = 4;
 const QUERY_BYTES: usize = 2000;
-const NOTHING_FITS: &str = "No module fits well. Write plain resources instead; these are only the nearest.";
+const INSTEAD: &str = "Write plain resources instead; these are only the nearest.";
+/// After one of these, a service is only what the module is to work with: a bucket for SageMaker.
+const LINKS: [&str; 8] = ["for", "to", "from", "that", "which", "by", "into", "so"];
 
 /// The `[modules]` table of hardpan.toml: how much each kind of match counts.
 #[derive(Clone, Copy, Deserialize)]
@@ -54,7 +60,7 @@ pub struct Reply {
     pub results: Vec<Found>,
     pub confident: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub advice: Option<&'static str>,
+    pub advice: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -92,15 +98,20 @@ fn term_set(text: &str) -> Terms {
 
 fn profile(module: &Module) -> Profile {
     let front = module.page().map(|page| page.front());
-    let submodule = |folder: &str| Submodule {
-        folder: folder.to_owned(),
+    // The page's list spares the first search from reading every module's facts.
+    let submodules = match module.private {
+        Some(_) => module.submodules(module.newest()).into_iter().map(|folder| (folder.to_owned(), "")).collect(),
+        None => page::submodules(module),
+    };
+    let submodule = |(folder, line): (String, &str)| Submodule {
         name: term_set(folder.trim_start_matches("modules/")),
-        line: term_set(page::submodule_line(module, folder).unwrap_or_default()),
+        line: term_set(line),
+        folder,
     };
     Profile {
         name: term_set(&module.name),
         keywords: front.iter().flat_map(|front| &front.keywords).map(|keyword| term_set(keyword)).collect(),
-        submodules: module.submodules(module.newest()).into_iter().map(submodule).collect(),
+        submodules: submodules.into_iter().map(submodule).collect(),
     }
 }
 
@@ -139,7 +150,7 @@ pub fn run(catalog: &Catalog, weights: Weights, request: &Request) -> Result<Rep
             + weights.bm25 * place(&lexical)
             + weights.dense * place(&dense)
             + weights.identifiers * identified;
-        let is_sure = named >= 0.8
+        let is_sure = named >= SURE_NAMING
             || keywords >= SURE_KEYWORD_SHARE
             || identified > 0.0
             || module.private.is_some() && place(&lexical) > 0.5;
@@ -150,8 +161,15 @@ pub fn run(catalog: &Catalog, weights: Weights, request: &Request) -> Result<Rep
 
     // A team's own module may well be for another cloud.
     let is_elsewhere = |module: &Module| module.private.is_none() && search::is_about_another_cloud(&text);
-    let confident =
-        scored.first().is_some_and(|(_, is_sure, module, ..)| (*is_sure || dense.confident) && !is_elsewhere(module));
+    // A resource type is either made by a module or not, however near its name is.
+    let is_type = |name: &&str| name.strip_prefix("aws_").is_some_and(|rest| rest.contains('_'));
+    let is_near = dense.confident && !query.identifiers.iter().any(is_type);
+    let (best, leaders) = (scored.first(), scored.iter().take(LEADERS).map(|(_, _, _, profile, _)| *profile));
+    let doubt = match best.and_then(|(_, _, module, ..)| query.unserved(module, &leaders.collect::<Vec<_>>())) {
+        Some(service) => Some(format!("No module is made for {service}.")),
+        None if best.is_some_and(|(_, is_sure, module, ..)| (*is_sure || is_near) && !is_elsewhere(module)) => None,
+        None => Some("No module fits well.".to_owned()),
+    };
     let results = scored.into_iter().take(top_k).map(|(score, _, module, profile, folders)| {
         let folders = if folders.is_empty() { query.submodules(profile) } else { folders };
         let folders = folders.into_iter().take_while(|folder| !folder.is_empty()).take(MOST_SUBMODULES);
@@ -164,7 +182,11 @@ pub fn run(catalog: &Catalog, weights: Weights, request: &Request) -> Result<Rep
             submodules: folders.map(|folder| module.source_of(folder)).collect(),
         }
     });
-    Ok(Reply { results: results.collect(), confident, advice: (!confident).then_some(NOTHING_FITS) })
+    Ok(Reply {
+        results: results.collect(),
+        confident: doubt.is_none(),
+        advice: doubt.map(|doubt| format!("{doubt} {INSTEAD}")),
+    })
 }
 
 /// A private module is in no index, so its words stand in for both retrievers.
@@ -192,6 +214,24 @@ impl Query<'_> {
         }
     }
 
+    /// A service that the query asks for, and of which the best module makes no resource. `leaders` starts with that one.
+    fn unserved(&self, module: &Module, leaders: &[&Profile]) -> Option<&'static str> {
+        if self.naming(module, leaders.first()?) >= SURE_NAMING {
+            return None;
+        }
+        let is_aside = |before: &[&str]| {
+            let link = before.iter().rposition(|word| LINKS.contains(word)).unwrap_or(0);
+            let (all, subject) = (term_set(&before.join(" ")), term_set(&before[..link].join(" ")));
+            let is_subject = |keyword: &Terms| !keyword.is_empty() && keyword.is_subset(&subject);
+            leaders.iter().any(|profile| profile.name.is_subset(&all) || profile.keywords.iter().any(is_subject))
+        };
+        let makes =
+            |prefix| ["_", "."].iter().any(|end| !module.folders_with(&format!("block\taws_{prefix}{end}")).is_empty());
+        let mut named = services::named_in(self.text).into_iter();
+        let unserved = named.find(|(service, before)| !is_aside(before) && !service.prefixes().any(makes));
+        unserved.map(|(service, _)| service.name())
+    }
+
     /// How much of the query is made of the page's keywords.
     fn keyword_share(&self, profile: &Profile) -> f32 {
         let matching = profile.keywords.iter().filter(|keyword| keyword.is_subset(&self.terms));
@@ -203,8 +243,7 @@ impl Query<'_> {
         let (mut found, mut folders) = (0.0, Vec::new());
         for name in &self.identifiers {
             let prefix = if name.starts_with("aws_") { format!("block\t{name}.") } else { format!("input\t{name}\t") };
-            let has = |lines| store::starting(lines, &prefix).any(|(_, releases)| releases.contains(module.newest()));
-            let having: Vec<_> = store::folders(module.facts()).filter(|(_, lines)| has(lines)).map(|f| f.0).collect();
+            let having = module.folders_with(&prefix);
             found += f32::from(!having.is_empty());
             folders.extend(having.into_iter().filter(|folder| !folders.contains(folder)).collect::<Vec<_>>());
         }

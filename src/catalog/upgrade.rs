@@ -4,18 +4,21 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use hardpan_iac::hcl::Expr;
 use hardpan_iac::terraform::{Loader, is_source_file};
+use hardpan_iac::value::Type;
 use hardpan_iac::{Pos, Sources, Tree};
 use serde::Serialize;
+use serde_json::{Map, Value as Json};
 
 use super::calls::{self, Call};
-use super::checks::{is_for, type_fault};
-use super::compare::{self, Pair};
+use super::checks::is_for;
+use super::compare::Pair;
 use super::interface::Input;
 use super::lines::View;
 use super::module::Module;
 use super::version::{Constraint, Version};
-use super::{built_in, installed};
+use super::{built_in, choices, cut, extract, fit, installed};
 
 pub struct Request {
     pub path: PathBuf,
@@ -145,14 +148,24 @@ fn compare_call(
         if !was_there {
             return change(kind, name, format!("is an {word} of neither release"));
         }
-        let history = module.history(to, &module.releases_with(folder, &format!("{word}\t{name}\t")));
-        let history = history.map(|history| format!(": {history}")).unwrap_or_default();
-        let likely = renamed.map(|name| format!("; it is likely `{name}` now")).unwrap_or_default();
-        Change { renamed_to: renamed.map(str::to_owned), ..change(kind, name, format!("is removed{history}{likely}")) }
+        let having = module.releases_with(folder, &format!("{word}\t{name}\t"));
+        let when = match module.dropped(to, &having) {
+            Some((dropped, _)) => format!(" in {dropped}"),
+            None => module.history(to, &having).map(|history| format!(": {history}")).unwrap_or_default(),
+        };
+        let added = new.inputs.iter().map(|input| &*input.name).filter(|n| word == "input" && old.input(n).is_none());
+        let likely = renamed.map(|best| format!("; it is likely {} now", choices(name, best, added)));
+        let message = format!("is removed{when}{}", likely.unwrap_or_default());
+        Change { renamed_to: renamed.map(str::to_owned), ..change(kind, name, message) }
     };
     let mut changes = Vec::new();
     for argument in call.arguments().filter(|argument| new.input(&argument.name).is_none()) {
-        changes.push(gone(Kind::InputRemoved, "input", &argument.name, pair.renamed_input(&argument.name)));
+        let renamed = pair.renamed_input(&argument.name);
+        let mut removed = gone(Kind::InputRemoved, "input", &argument.name, renamed);
+        let inputs = old.input(&argument.name).zip(renamed.and_then(|name| new.input(name)));
+        let harm = inputs.and_then(|(old, new)| harm_to(&argument.value, old, new));
+        removed.message.extend(harm.map(|harm| format!(", where {harm}")));
+        changes.push(removed);
     }
     let reads: BTreeSet<&str> = call.reads.iter().map(|read| read.output).collect();
     for output in reads.into_iter().filter(|output| new.output(output).is_none()) {
@@ -172,25 +185,68 @@ fn change(kind: Kind, name: &str, message: String) -> Change {
 
 /// A given input is in use through its value, and an omitted one through its default.
 fn input_change(call: &Call, old: Option<&Input>, new: &Input) -> Option<Change> {
-    const LONGEST_SHOWN: usize = 60;
-    let shown = |text: &str| super::cut(text, LONGEST_SHOWN);
     let (kind, message) = match (call.block.body.expr(&new.name), old, &new.default) {
-        (Some(value), Some(old), _) if old.kind != new.kind => {
-            let lost = compare::lost_fields(value, &new.declared_type());
-            let effect = match type_fault(value, new) {
-                Some(fault) => format!("; the value no longer fits: {fault}"),
-                None if lost.is_empty() => String::new(),
-                None => format!("; Terraform will silently drop its fields {}", lost.join(", ")),
+        (Some(value), Some(old), _) => {
+            let retyped = (old.kind != new.kind).then(|| match [old, new].map(|input| shape(&input.declared_type())) {
+                [was, is] if was == is => "has other fields in its type".to_owned(),
+                [was, is] => format!("changes type from {was} to {is}"),
+            });
+            let message = match (retyped, harm_to(value, old, new)) {
+                (Some(retyped), Some(harm)) => format!("{retyped}; {harm}"),
+                (Some(retyped), None) => retyped,
+                (None, Some(harm)) if old.fields != new.fields => format!("keeps its type, but {harm}"),
+                (None, _) => return None,
             };
-            (Kind::InputRetyped, format!("changes type from {} to {}{effect}", shown(&old.kind), shown(&new.kind)))
+            (Kind::InputRetyped, message)
         }
         (None, _, None) => (Kind::InputRequired, "is now required".to_owned()),
         (None, Some(Input { default: Some(was), .. }), Some(is)) if was != is && !(is_empty(was) && is_empty(is)) => {
-            (Kind::DefaultChanged, format!("is not set, and its default changes from {} to {}", shown(was), shown(is)))
+            (Kind::DefaultChanged, format!("is not set, and its default changes {}", difference(was, is)))
         }
         _ => return None,
     };
     Some(change(kind, &new.name, message))
+}
+
+/// What goes wrong when a value that was written for one input is given to another.
+fn harm_to(value: &Expr, old: &Input, new: &Input) -> Option<String> {
+    let kind = new.declared_type();
+    let misfit = fit::type_fault(value, &new.name, &kind).map(|fault| format!("the value no longer fits: {fault}"));
+    let named =
+        |fit::Dropped { path, meant, .. }| path + &meant.map(|meant| format!(" (now {meant}?)")).unwrap_or_default();
+    let (how, lost): (_, Vec<String>) = match fit::dropped_fields(value, &kind) {
+        dropped if dropped.is_empty() => {
+            ("the module no longer reads", fit::unread_fields(value, old, new).into_iter().collect())
+        }
+        dropped => ("Terraform will silently drop", dropped.into_iter().map(named).collect()),
+    };
+    let loss = (!lost.is_empty()).then(|| format!("{how} its fields {}", lost.join(", ")));
+    misfit.into_iter().chain(loss).reduce(|misfit, loss| format!("{misfit}; {loss}"))
+}
+
+/// A type without its fields.
+fn shape(kind: &Type) -> String {
+    match kind {
+        Type::List(element) => format!("list({})", shape(element)),
+        Type::Set(element) => format!("set({})", shape(element)),
+        Type::Map(element) => format!("map({})", shape(element)),
+        Type::Object(_) => "object".to_owned(),
+        plain => extract::type_text(plain),
+    }
+}
+
+/// Of two maps, only the entries that differ, which cutting them short could hide.
+fn difference(was: &str, is: &str) -> String {
+    const LONGEST_SHOWN: usize = 100;
+    let only_in = |own: &str, other: &str| {
+        let [mut own, other] = [own, other].map(|text| serde_json::from_str::<Map<String, Json>>(text).ok());
+        let other = other?;
+        own.as_mut()?.retain(|key, value| other.get(key) != Some(value));
+        own.map(|own| Json::Object(own).to_string())
+    };
+    let shown = |own: &str, other: &str| cut(&only_in(own, other).unwrap_or(own.to_owned()), LONGEST_SHOWN);
+    let is_part = only_in(was, is).is_some_and(|part| part.len() < was.len());
+    format!("{}from {} to {}", if is_part { "in part, " } else { "" }, shown(was, is), shown(is, was))
 }
 
 fn is_empty(default: &str) -> bool {

@@ -109,7 +109,7 @@ fn found(reply: &search::Reply) -> String {
         let submodules: String = found.submodules.iter().map(|source| format!("  see {source}\n")).collect();
         format!("{BOLD}{}{BOLD:#}  {} {}\n  {}\n{submodules}", found.name, found.source, found.version, found.summary)
     });
-    reply.advice.map(|advice| format!("{advice}\n")).into_iter().chain(results).collect::<Vec<_>>().join("\n")
+    reply.advice.as_ref().map(|advice| format!("{advice}\n")).into_iter().chain(results).collect::<Vec<_>>().join("\n")
 }
 
 fn listed(reply: &list::Reply) -> String {

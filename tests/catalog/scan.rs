@@ -201,3 +201,20 @@ fn a_hint_points_at_the_main_resource_or_the_faulty_field_or_nowhere() {
     let nested = call("eks", "21.19.0", "eks_managed_node_groups = { a = { taints = [] } }");
     assert_has(&message(nested, "module-input-wrong-type"), "at `eks_managed_node_groups.a.taints`, a map is required");
 }
+
+#[test]
+fn a_field_that_terraform_would_drop_is_reported() {
+    let services = |container: &str| {
+        let value =
+            format!("{{ web = merge(var.common, {{ container_definitions = {{ app = {{\n{container}\n}} }} }}) }}");
+        scan(&call("ecs", "7.5.0", &format!("services = {value}")))
+    };
+    assert_calls_pass(&services("portMappings = []\n(var.key) = 1"));
+    let report = services("port_mappings = []");
+    let finding = only(&report, "module-input-unknown-field");
+    assert_eq!(finding["line"], 5);
+    assert_has(
+        &finding["message"],
+        "`container_definitions.port_mappings` of `services` (did you mean `portMappings`?)",
+    );
+}

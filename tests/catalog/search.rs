@@ -37,3 +37,32 @@ fn weights_come_from_the_settings() {
     let reply = json_in(&only_names, &["modules", "search", "sqs"]);
     assert_eq!((column(&reply["results"], "name"), &reply["results"][0]["score"]), (vec!["sqs"], &json!(7.0)));
 }
+
+#[test]
+fn a_service_without_a_module_is_not_taken_for_one_with_a_like_name() {
+    let mut session = Session::start(&[]);
+    let mut search = |query: &str| session.call("search_modules", json!({ "query": query }));
+    for (query, service) in [
+        ("sagemaker endpoint", "SageMaker"),
+        ("a graph database on Neptune", "Neptune"),
+        ("VPC Lattice", "VPC Lattice"),
+        ("terraform module for storage-gateway", "Storage Gateway"),
+        ("aws_dx_connection", "Direct Connect"),
+        ("redshift serverless workgroup", "Redshift Serverless"),
+    ] {
+        let reply = search(query);
+        assert_eq!(reply["confident"], false, "{query}");
+        assert_has(&reply["advice"], service);
+    }
+    assert_eq!(search("aws_ec2_carrier_gateway")["confident"], false);
+    for query in ["an s3 bucket for SageMaker", "lambda function with x-ray tracing", "connect two VPCs"] {
+        assert_eq!(search(query)["confident"], true, "{query}");
+    }
+}
+
+#[test]
+fn your_own_module_for_such_a_service_fits() {
+    let own = folder(&[("own/neptune-graph/main.tf", "resource \"aws_neptune_cluster\" \"this\" {}")]);
+    let reply = json_in(&own, &["modules", "search", "neptune cluster", "--modules", "own"]);
+    assert_eq!((column(&reply["results"], "name")[0], &reply["confident"]), ("neptune-graph", &json!(true)));
+}

@@ -146,15 +146,11 @@ class Workshop:
 
 
 def is_renamed(finding: Finding, missed: set[Finding]) -> bool:
-    """Whether the source gives the same fault under another name: with its key masked, or on the resource that a
-    secret in the call goes to."""
+    """Whether it is a secret in a call, which the source reports on the resource that the secret goes to."""
     rule, resource, _ = finding
-    masked = re.sub(r'\["[^"]*"\]( \d+)$', r'["(sensitive)"]\1', resource)
     within_call = resource.rsplit(" ", 1)[0] + "."
-    return any(
-        (other_rule, other) == (rule, masked)
-        or (rule == "secrets-hard-coded" and other_rule.startswith("secrets-") and other.startswith(within_call))
-        for other_rule, other, _ in missed
+    return rule == "secrets-hard-coded" and any(
+        other_rule.startswith("secrets-") and other.startswith(within_call) for other_rule, other, _ in missed
     )
 
 

@@ -128,3 +128,10 @@ fn a_module_is_found_by_what_people_paste() {
     }
     assert_eq!(session.call("get_module", json!({ "module": "vpc", "version": "5.1.x" }))["version"], "5.1.2");
 }
+
+#[test]
+fn a_type_longer_than_a_reply_starts_on_the_first_page() {
+    let reply = Session::start(&[]).call("get_module", json!({ "module": "ecs", "filter": "services" }));
+    assert_has(&reply["text"], "- `services` (map(object({\n  create=optional(bool),\n");
+    assert!(reply["next_offset"].is_number());
+}

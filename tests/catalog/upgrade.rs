@@ -76,3 +76,24 @@ fn only_a_named_call_is_taken_back_to_an_older_release() {
     assert_has(&json_in(&code, &["modules", "upgrade", "--to", "19.x", "--module", "it"])["calls"][0]["to"], "19.");
     assert!(error_of(hardpan().current_dir(&code).args(["modules", "upgrade", "--module", "typo"])).contains("`typo`"));
 }
+
+#[test]
+fn fields_that_an_untyped_input_loses_and_both_halves_of_a_split_input_are_named() {
+    let arguments = "target_groups = [{ name = \"a\", backend_port = 80 }]\nsecurity_group_rules = {}";
+    let reply =
+        json_in(&folder(&[("main.tf", &call("alb", "8.7.0", arguments))]), &["modules", "upgrade", "--to", "9"]);
+    assert_has(&change(&reply, "input-retyped", "target_groups")["message"], "no longer reads its fields backend_port");
+    let split = &change(&reply, "input-removed", "security_group_rules")["message"];
+    assert_has(split, "`security_group_egress_rules` or `security_group_ingress_rules`");
+}
+
+#[test]
+fn a_value_is_checked_under_its_new_name_and_a_default_shows_what_differs() {
+    let code = call("eks", "20.37.1", "cluster_addons = { coredns = { resolve_conflicts = \"OVERWRITE\" } }");
+    let reply = json_in(&folder(&[("main.tf", &code)]), &["modules", "upgrade"]);
+    assert_has(&change(&reply, "input-removed", "cluster_addons")["message"], "drop its fields resolve_conflicts");
+    let code = call("eks//modules/eks-managed-node-group", "20.37.1", "");
+    let reply = json_in(&folder(&[("main.tf", &code)]), &["modules", "upgrade"]);
+    let hops = r#"from {"http_put_response_hop_limit":2} to {"http_put_response_hop_limit":1}"#;
+    assert_has(&change(&reply, "default-changed", "metadata_options")["message"], hops);
+}

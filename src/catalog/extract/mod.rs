@@ -88,7 +88,7 @@ fn default_text(value: &Value) -> String {
     if text.matches("\\n").count() > 1 { WITHHELD.to_owned() } else { text }
 }
 
-fn type_text(kind: &Type) -> String {
+pub fn type_text(kind: &Type) -> String {
     let field = |Field { name, kind, default }: &Field| match default {
         None => format!("{name}={}", type_text(kind)),
         Some(default) if default.is_null() => format!("{name}=optional({})", type_text(kind)),

@@ -54,7 +54,7 @@ impl<'a> Renderer<'a> {
     /// What it is for, and how to call it.
     pub fn opening(&self) -> Vec<String> {
         let Target { module, folder, version, contents, .. } = self.target;
-        let own = page::submodule_line(module, folder).filter(|_| !folder.is_empty());
+        let own = page::submodules(module).remove(folder);
         let purpose =
             own.map_or_else(|| page::summary(module), |line| format!("A submodule of {}: {line}.", module.name));
         let is_from_git = module.source.starts_with("git::");
@@ -169,8 +169,9 @@ impl<'a> Renderer<'a> {
 
     fn submodules(&self) -> Vec<String> {
         let Target { module, version, .. } = self.target;
-        let entry = |folder| {
-            let line = page::submodule_line(module, folder).map(|line| format!(": {line}")).unwrap_or_default();
+        let lines = page::submodules(module);
+        let entry = |folder: &str| {
+            let line = lines.get(folder).map(|line| format!(": {line}")).unwrap_or_default();
             format!("- `{}//{folder}`{line}", module.name)
         };
         module.submodules(*version).into_iter().map(entry).collect()
@@ -188,7 +189,7 @@ impl<'a> Renderer<'a> {
 
 fn input_entry(view: View, input: &Input, line: &Option<String>, in_full: bool) -> String {
     let limit = if in_full { usize::MAX } else { BRIEF_BYTES };
-    let kind = if input.kind.len() > limit { outline(&input.declared_type()) } else { input.kind.clone() };
+    let kind = if input.kind.len() > limit { outline(&input.declared_type()) } else { folded(&input.kind) };
     let default = match &input.default {
         None => "required".to_owned(),
         Some(_) if view.module.private.is_some() && private::has_secret_default(input) => format!("default {WITHHELD}"),
@@ -204,6 +205,33 @@ fn input_entry(view: View, input: &Input, line: &Option<String>, in_full: bool) 
     let fields =
         if fields.is_empty() { String::new() } else { format!(" Fields: {}", cut(&(fields.join(", ") + more), limit)) };
     format!("- `{}` ({kind}, {default}{sensitive}): {}{fields}", input.name, line.as_deref().unwrap_or(UNEXPLAINED))
+}
+
+/// A type that is too long to read on one line, or to fit a reply, with a line for each of its outermost fields.
+fn folded(kind: &str) -> String {
+    const LONGEST_LINE: usize = 1000;
+    if kind.len() <= LONGEST_LINE {
+        return kind.to_owned();
+    }
+    let (mut text, mut depth, mut fields_at) = (String::new(), 0, None);
+    let (mut in_string, mut is_escaped) = (false, false);
+    for character in kind.chars() {
+        text.push(character);
+        match character {
+            '"' if !is_escaped => in_string = !in_string,
+            _ if in_string => {}
+            '(' | '[' | '{' => depth += 1,
+            ')' | ']' | '}' => depth -= 1,
+            _ => {}
+        }
+        is_escaped = character == '\\' && !is_escaped;
+        let opens_fields = character == '{' && fields_at.is_none();
+        fields_at = if opens_fields { Some(depth) } else { fields_at };
+        if opens_fields || character == ',' && !in_string && fields_at == Some(depth) {
+            text.push_str("\n  ");
+        }
+    }
+    text
 }
 
 /// A long type, with only the names of its outermost fields.

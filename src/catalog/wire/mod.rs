@@ -5,12 +5,14 @@
 
 mod switch;
 mod text;
+mod walk;
 
 use std::collections::BTreeSet;
 
 use serde_json::Value as Json;
 pub use switch::{Check, Switch};
 pub use text::{as_call, constant_text, is_identifier};
+pub use walk::Role;
 
 /// The first case whose switch is on gives the value. The last one's always is.
 #[derive(Clone, Debug, PartialEq)]
@@ -92,14 +94,6 @@ pub struct Selection {
     pub key: Option<Source>,
 }
 
-/// What a part of a wire does.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Role {
-    Value,
-    Ingredient,
-    Switch,
-}
-
 impl From<Source> for Wire {
     fn from(source: Source) -> Self {
         Self(vec![(Switch::ON, source)])
@@ -162,24 +156,6 @@ impl Wire {
         self.0.iter().rev().fold(Switch::OFF, |rest, (switch, source)| Switch::choose(switch, check(source), rest))
     }
 
-    /// Visits all that the wire reads, with the steps taken from it.
-    pub fn visit<'a>(&'a self, role: Role, visitor: &mut dyn FnMut(&'a Root, &'a [Step], Role)) {
-        for (switch, source) in &self.0 {
-            switch.visit(visitor);
-            source.visit(role, visitor);
-        }
-    }
-
-    /// The inputs and objects that it reads.
-    pub fn roots(&self) -> Roots {
-        roots_of(|visitor| self.visit(Role::Value, visitor))
-    }
-
-    /// How many sources and checks it is made of.
-    pub fn size(&self) -> usize {
-        self.0.iter().map(|(switch, source)| switch.size() + source.size()).sum()
-    }
-
     /// Whether no part of it is unknown.
     pub fn is_recorded(&self) -> bool {
         !self.to_string().contains("from(")
@@ -193,10 +169,6 @@ impl Wire {
 impl Source {
     pub fn root(root: Root) -> Self {
         Self::Path(Path { root, steps: Vec::new() })
-    }
-
-    pub fn roots(&self) -> Roots {
-        roots_of(|visitor| self.visit(Role::Value, visitor))
     }
 
     /// The field or element with this key.
@@ -239,42 +211,6 @@ impl Source {
             _ => Self::Unknown(&self.roots() | &key.roots()).into(),
         }
     }
-
-    fn size(&self) -> usize {
-        1 + match self {
-            Self::Constant(Json::Array(items)) => items.len() / 8,
-            Self::Constant(Json::Object(fields)) => fields.len() / 2,
-            Self::Constant(_) | Self::Missing | Self::Unknown(_) => 0,
-            Self::Path(path) => path.steps.iter().map(Step::size).sum(),
-            Self::Count(of) => of.size(),
-            Self::Record(fields) => fields.iter().map(|(_, wire)| wire.size()).sum(),
-            Self::Gathered(_, wires) => wires.iter().map(Wire::size).sum(),
-            Self::Selection(selection) => selection.of.size() + selection.when.size(),
-        }
-    }
-
-    fn visit<'a>(&'a self, role: Role, visitor: &mut dyn FnMut(&'a Root, &'a [Step], Role)) {
-        let indirect = role.max(Role::Ingredient);
-        match self {
-            Self::Constant(_) | Self::Missing => {}
-            Self::Path(Path { root, steps }) => {
-                visitor(root, steps, role);
-                for step in steps {
-                    if let Step::Key(key) = step {
-                        key.visit(indirect, visitor);
-                    }
-                }
-            }
-            Self::Count(of) => of.visit(role, visitor),
-            Self::Record(fields) => fields.iter().for_each(|(_, wire)| wire.visit(indirect, visitor)),
-            Self::Gathered(_, wires) => wires.iter().for_each(|wire| wire.visit(role, visitor)),
-            Self::Selection(selection) => {
-                selection.of.visit(role, visitor);
-                selection.when.visit(visitor);
-            }
-            Self::Unknown(roots) => roots.iter().for_each(|root| visitor(root, &[], indirect)),
-        }
-    }
 }
 
 impl Root {
@@ -290,21 +226,7 @@ impl Root {
 }
 
 impl Step {
-    fn size(&self) -> usize {
-        if let Self::Key(key @ Source::Path(_)) = self { key.size() } else { 0 }
-    }
-
     pub fn as_name(&self) -> Option<&str> {
         if let Self::Key(Source::Constant(key)) = self { key.as_str() } else { None }
     }
-}
-
-fn roots_of<'a>(visit: impl FnOnce(&mut dyn FnMut(&'a Root, &'a [Step], Role))) -> Roots {
-    let mut roots = Roots::new();
-    visit(&mut |root, _, _| {
-        if matches!(root, Root::Input(_) | Root::Object(_)) {
-            roots.insert(root.clone());
-        }
-    });
-    roots
 }

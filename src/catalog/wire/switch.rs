@@ -2,7 +2,8 @@
 
 use serde_json::Value as Json;
 
-use super::{Gathering, Role, Root, Roots, Source, Step, roots_of};
+use super::walk::roots_of;
+use super::{Gathering, Role, Root, Roots, Source, Step};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Switch {

@@ -2,7 +2,7 @@
 //!
 //! Nothing is read at start-up. A module's facts are read when it is first asked for, and a release of it likewise.
 
-mod address;
+pub mod address;
 mod calls;
 mod checks;
 mod compare;
@@ -24,7 +24,7 @@ pub mod show;
 mod stand_in;
 mod store;
 pub mod upgrade;
-mod version;
+pub mod version;
 mod wire;
 
 use std::path::{Path, PathBuf};

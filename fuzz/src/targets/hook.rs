@@ -1,0 +1,66 @@
+//! What the hook and `diagnose` read: shell lines, events, patches, policies and logs. No command is ever run.
+
+use std::path::Path;
+
+use hardpan::diagnose;
+use hardpan::guard::Audit;
+use hardpan::hook::Hook;
+use hardpan::scan::redact::Redactor;
+use serde_json::{Value, json};
+
+use super::Target;
+use crate::input::{Input, file};
+use crate::samples;
+
+pub const TARGET: Target = Target { name: "hook", run, seeds, sources: &["src/hook", "src/guard", "src/diagnose"] };
+
+const ON_DISK: [&str; 7] = [
+    "main.tf",
+    "terragrunt.hcl",
+    "hardpan-policy.yaml",
+    "prod/main.tf",
+    "env.sh",
+    ".terraform/environment",
+    ".terraform/terraform.tfstate",
+];
+
+fn run(input: &Input) {
+    let folder = input.unpack(&ON_DISK);
+    if let Some(line) = input.text("shell") {
+        Redactor::default().script(&line);
+        answer(json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": line}}), &folder);
+    }
+    if let Some(patch) = input.text("patch") {
+        for moment in ["PreToolUse", "PostToolUse"] {
+            let event =
+                json!({"hook_event_name": moment, "tool_name": "apply_patch", "tool_input": {"command": patch}});
+            answer(event, &folder);
+        }
+    }
+    if let Some(event) = input.bytes("event").and_then(|bytes| serde_json::from_slice(bytes).ok()) {
+        answer(Value::Object(event), &folder);
+    }
+    if let Some(log) = input.bytes("log") {
+        let report = diagnose::run(log, &diagnose::Request { folders: vec![folder], limit: 3 });
+        let diagnose::Report { diagnostics, summary } = report.expect("every log can be read");
+        let counted = diagnostics.iter().map(|diagnostic| diagnostic.count).sum::<u64>() + summary.omitted;
+        assert_eq!(counted, summary.errors + summary.warnings, "a diagnostic was lost");
+    }
+}
+
+fn answer(mut event: Value, folder: &Path) {
+    event["cwd"] = json!(folder);
+    let hook = Hook { policy: None, audit: Audit::new("hook", Some(Path::new("off"))), client: None };
+    if let Ok(Some(answer)) = hook.answer(&event.to_string()) {
+        assert_ne!(answer["hookSpecificOutput"]["permissionDecision"], "allow", "the hook skipped the user's prompt");
+    }
+}
+
+fn seeds() -> Vec<Vec<u8>> {
+    let literals = samples::literals(&["tests/guard"]);
+    let lines = literals.iter().flat_map(|text| text.lines()).filter(|line| line.contains("terra"));
+    let lines = lines.map(|line| file("shell", line.trim().replace('⏎', "\n")));
+    let logs = samples::bytes("tests/guard/logs", ".log").map(|log| file("log", log));
+    [samples::written("hook"), lines.chain(logs).collect(), samples::of_tests(&["tests/guard"], "Error:", "log")]
+        .concat()
+}

@@ -1,0 +1,44 @@
+//! Rule files, run on their own examples, and pages as the search cuts them up.
+
+use std::sync::Arc;
+
+use hardpan::fix::prove::prove;
+use hardpan::scan::{About, Loaded, examples};
+use hardpan_index::chunk::{self, Form};
+use hardpan_index::{page, terms};
+use hardpan_rules::Rule;
+
+use super::Target;
+use crate::input::{Input, file};
+use crate::samples;
+
+pub const TARGET: Target = Target { name: "rule", run, seeds, sources: &["rules/src"] };
+
+fn run(input: &Input) {
+    if let Some(rule) = input.text("rule.md").and_then(|text| Rule::parse("own-rule", &text).ok()) {
+        examples::problems(&rule);
+        if input.asks_for("fix") {
+            prove(&Arc::new(Loaded { about: Arc::new(About::new(&rule)), rule }));
+        }
+    }
+    if let Some(text) = input.text("page.md") {
+        drop((page::parse(&text), page::check_labels(&text), terms::terms(&text)));
+        for form in [Form::Prose, Form::Markdown, Form::Plain] {
+            // A token a byte makes a short page long enough to be cut.
+            for chunk in chunk::chunks(&text, form, &|part| Ok(part.len())).expect("every text can be cut") {
+                chunk.prose(&text);
+                let mut sentences = chunk.spans.into_iter().flat_map(|span| chunk::sentences(&text, span));
+                assert!(sentences.all(|span| text.get(span).is_some()), "a sentence is no part of its page");
+            }
+        }
+    }
+}
+
+fn seeds() -> Vec<Vec<u8>> {
+    let rules = samples::texts("corpus/rules", ".md").map(|text| {
+        let step = if text.contains(" fix {") { file("fix", "") } else { Vec::new() };
+        [file("rule.md", text), step].concat()
+    });
+    let pages = samples::texts("docs", ".md").map(|text| file("page.md", &text[..text.floor_char_boundary(1500)]));
+    rules.chain(pages).collect()
+}

@@ -1,0 +1,51 @@
+//! The steps that the targets for scanned files share.
+
+use std::path::Path;
+
+use hardpan::report::{self, Format, Options};
+use hardpan::{fix, plan, scan};
+use hardpan_rules::Severity;
+
+use crate::input::Input;
+
+/// Scans, and takes the further steps that the input asks for.
+pub fn run(input: &Input, request: &scan::Request) -> Option<scan::Report> {
+    let report = scan::run(request).ok()?;
+    for finding in &report.findings {
+        let lines = input.text(&finding.at.file).map_or(usize::MAX, |text| text.split(['\n', '\r']).count());
+        assert!((1..=lines).contains(&finding.at.line), "{} is reported outside its file", finding.about.rule);
+    }
+    if input.asks_for("report") {
+        let options = Options { shown_from: Severity::Info, fails_from: Some(Severity::Low), base: Path::new("/") };
+        for format in [Format::Text, Format::Json, Format::Sarif, Format::Markdown, Format::Junit] {
+            format.render(&report, options).expect("every report can be rendered");
+        }
+        review(request);
+    }
+    if input.asks_for("fix") {
+        fix(request, &report);
+    }
+    Some(report)
+}
+
+pub fn review(request: &scan::Request) {
+    let Ok(review) = plan::review(request, true) else { return };
+    serde_json::to_string(&review).expect("every review has a JSON form");
+    report::plan::text(&review).expect("every review has a text form");
+    report::plan::markdown(&review.digest(1000)).expect("every digest has a Markdown form");
+}
+
+fn fix(request: &scan::Request, before: &scan::Report) {
+    let request = fix::Request { scan: request.clone(), allow_unsafe: true, ..fix::Request::default() };
+    let outcome = fix::run(&request).expect("what can be scanned can be fixed");
+    if !outcome.rewrites.is_empty() {
+        let overlay = outcome.rewrites.into_iter().map(|rewrite| (rewrite.path, rewrite.after)).collect();
+        let after = scan::run(&scan::Request { overlay, ..request.scan }).expect("fixed files can be scanned");
+        assert!(after.errors.len() <= before.errors.len(), "a fix broke a file");
+    }
+}
+
+/// Makes every nth seed ask for a step.
+pub fn ask(seeds: &mut [Vec<u8>], nth: usize, step: &str) {
+    seeds.iter_mut().step_by(nth).for_each(|seed| seed.extend(crate::input::file(step, "")));
+}

@@ -1,0 +1,34 @@
+//! CloudFormation and SAM templates, in YAML and JSON, and parameter files.
+
+use hardpan::scan::{Request, Variable};
+use hardpan_iac::Language;
+
+use super::{Target, scanning};
+use crate::input::Input;
+use crate::samples;
+
+pub const TARGET: Target =
+    Target { name: "template", run, seeds, sources: &["iac/src/cloudformation", "rules/src/functions"] };
+
+const PARAMETERS: &str = "parameters.json";
+
+fn run(input: &Input) {
+    let parameters = input.bytes(PARAMETERS).map(|_| Variable::File(PARAMETERS.into())).into_iter().collect();
+    // Confined, a scan does not look on disk for a file that it is given by name.
+    scanning::run(input, &Request { parameters, confine: Some(std::env::temp_dir()), ..input.request() });
+}
+
+fn seeds() -> Vec<Vec<u8>> {
+    let mut seeds = [
+        samples::written("template"),
+        samples::projects(".yaml"),
+        samples::projects("template.json"),
+        samples::of_tests(&["tests/scan", "iac/tests"], "AWS::", "template.yaml"),
+        samples::rule_examples(Language::CloudFormation),
+    ]
+    .concat();
+    scanning::ask(&mut seeds, 15, "report");
+    let mut to_fix = samples::of_tests(&["tests/fix"], "AWS::", "template.yaml");
+    scanning::ask(&mut to_fix, 1, "fix");
+    [seeds, to_fix].concat()
+}

@@ -87,14 +87,16 @@ fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// Each paragraph on one line, so that the terminal's width makes no difference.
+/// Each paragraph and list item on one line, so that the terminal's width makes no difference.
 fn unwrapped(text: &str) -> String {
+    let text = text.replace("\n  - ", "\n\n- ");
     text.split("\n\n").map(one_line).filter(|paragraph| !paragraph.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
+/// Takes out the middle: a provider gives the cause last, and a provisioner its command's output.
 fn cut(mut text: String, bytes: usize) -> String {
     if text.len() > bytes {
-        text.replace_range(text.floor_char_boundary(bytes).., "…");
+        text.replace_range(text.floor_char_boundary(bytes / 2)..text.ceil_char_boundary(text.len() - bytes / 2), "…");
     }
     text
 }

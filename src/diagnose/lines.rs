@@ -10,6 +10,11 @@ use regex::Regex;
 /// The rest of a longer line is dropped.
 pub(super) const LONGEST_LINE: usize = 4 << 20;
 
+/// Failures that Terraform prints with no `Error:` before them.
+pub(super) const UNLABELLED: [&str; 3] = ["No state file was found!", " has no command named \"", "\" doesn't exist."];
+/// How gzip, zip, zstd and xz files start. A saved plan is a zip file.
+const PACKED: [&[u8]; 4] = [b"\x1f\x8b", b"PK\x03\x04", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ"];
+
 fn compile(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }
@@ -17,7 +22,7 @@ fn compile(pattern: &str) -> Regex {
 /// A line with none of these starts nothing of interest.
 static CLUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let clues = ["Error:", "Warning:", "panic: ", "\"severity\"", "Downloading "];
-    AhoCorasick::new(clues).expect("the clues are few")
+    AhoCorasick::new(clues.into_iter().chain(UNLABELLED)).expect("the clues are few")
 });
 
 /// Colours, also where a log viewer has spelt out their escape.
@@ -46,21 +51,29 @@ pub(super) struct Line {
 pub(super) struct Lines<R> {
     input: BufReader<DecodeReaderBytes<R, Vec<u8>>>,
     bytes: Vec<u8>,
+    /// The later parts of a line with carriage returns in it, last first.
+    rest: Vec<String>,
     pub count: u64,
 }
 
 impl<R: Read> Lines<R> {
     pub fn new(log: R) -> Self {
         let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(log);
-        Self { input: BufReader::with_capacity(1 << 16, decoded), bytes: Vec::new(), count: 0 }
+        Self { input: BufReader::with_capacity(1 << 16, decoded), bytes: Vec::new(), rest: Vec::new(), count: 0 }
     }
 
     /// The next line, or unless `every`, the next that may start a diagnostic.
     pub fn next(&mut self, every: bool) -> io::Result<Option<Line>> {
         loop {
+            if let Some(part) = self.rest.pop() {
+                return Ok(Some(clean(&part)));
+            }
             self.bytes.clear();
             if (&mut self.input).take(LONGEST_LINE as u64).read_until(b'\n', &mut self.bytes)? == 0 {
                 return Ok(None);
+            }
+            if self.count == 0 && PACKED.iter().any(|start| self.bytes.starts_with(start)) {
+                return Err(io::Error::other("it is a compressed file or a saved plan, not a log's text"));
             }
             if !self.bytes.ends_with(b"\n") {
                 self.input.skip_until(b'\n')?;
@@ -71,7 +84,7 @@ impl<R: Read> Lines<R> {
                 self.bytes.retain(|&byte| byte != 0);
             }
             if every || CLUES.is_match(&self.bytes) {
-                return Ok(Some(clean(&String::from_utf8_lossy(&self.bytes))));
+                self.rest.extend(String::from_utf8_lossy(&self.bytes).trim_end().rsplit('\r').map(str::to_owned));
             }
         }
     }
@@ -79,8 +92,7 @@ impl<R: Read> Lines<R> {
 
 fn clean(raw: &str) -> Line {
     let plain = COLOUR.replace_all(raw, "");
-    // A terminal shows only what follows the last carriage return.
-    let plain = plain.trim_end().rsplit('\r').next().unwrap_or_default();
+    let plain = plain.trim_end();
     let end = PREFIX.find(plain).map_or(0, |prefix| prefix.end());
     let unit = plain[..end].contains('[').then(|| Some(PREFIX.captures(plain)?.name("unit")?.as_str().to_owned()));
     Line { unit: unit.flatten(), text: plain[end..].replace(|c: char| c.is_control() && c != '\t', "") }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::lines::Line;
+use super::lines::{Line, UNLABELLED};
 use super::{Severity, Sighting};
 
 const MOST_LINES: usize = 200;
@@ -13,6 +13,8 @@ const LONGEST_PART: usize = 16 << 10;
 const MOST_UNITS: usize = 256;
 /// Where Terraform wraps a paragraph when it has no terminal.
 const WRAP_COLUMN: usize = 76;
+/// A plan indents the lines of a text value at least this far.
+const VALUE_INDENT: &str = "        ";
 
 static PLACE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^ *on (.+?) line ([0-9]+)(?:, in (.+))?:$").expect("the pattern is valid"));
@@ -22,6 +24,7 @@ static OTHER_OUTPUT: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x) ^ (?: \[[A-Z]+\] | \#\# | :: | time= | \$\  | \+\  | ╷ | ─ | \{ | make[:\[] | Plan:\  | Outputs: | Success! | Initializing\ 
         | (?: Releasing | Acquiring ) \ state | (?: Apply | Destroy ) \ complete | No\ changes | Planning\ failed | [Ee]xit\ (?: status | code )
         | (?: Terraform | OpenTofu ) \ (?: used\ the | will\ perform | planned\ the | has\ been | exited ) | Process\ completed | Cleaning\ up
+        | Failure! | For\ more\ help\ on
         | [^\ ]+ (?: \[.*\] )? :\ (?: Refreshing | Read | Creat | Destr | Modif | Still | Import | Prepar | Provision ) )";
     Regex::new(pattern).expect("the pattern is valid")
 });
@@ -54,7 +57,8 @@ impl Reader {
             .split_once('│')
             .filter(|(before, _)| continues_box || !self.is_open() || !before.starts_with("    "));
         let text = boxed.map_or(&*line.text, |(_, inside)| inside.strip_prefix(' ').unwrap_or(inside));
-        let heading = heading(text).filter(|_| !(continues_box && boxed.is_some()));
+        let is_quoted = self.0.get(&line.unit).is_some_and(|open| !open.is_boxed && open.is_in_command_output());
+        let heading = heading(text).filter(|_| if boxed.is_some() { !continues_box } else { !is_quoted });
         if let Some(open) = self.0.get_mut(&line.unit) {
             open.lines += 1;
             let goes_on = match open.is_boxed {
@@ -87,6 +91,12 @@ impl Reader {
 }
 
 fn heading(text: &str) -> Option<(Severity, &str)> {
+    if text.starts_with(VALUE_INDENT) {
+        return None;
+    }
+    if UNLABELLED.iter().any(|words| text.contains(words)) && text.starts_with(char::is_uppercase) {
+        return Some((Severity::Error, text));
+    }
     // GitHub adds an `Error:` of its own, both to Terraform's and to its note that a step failed.
     let text = text.trim_start_matches(' ');
     let error = text.strip_prefix("Error: ").map(|rest| rest.trim_start_matches("Error: "));
@@ -105,6 +115,11 @@ fn append(whole: &mut String, separator: &str, part: &str) {
 }
 
 impl Open {
+    /// A provisioner's command may print errors of its own. One of Terraform's would come after a blank line.
+    fn is_in_command_output(&self) -> bool {
+        self.blanks == 0 && self.sighting.summary.ends_with("provisioner error")
+    }
+
     /// A bare diagnostic has no mark at its end.
     fn is_ended_by(&self, text: &str) -> bool {
         let Sighting { summary, detail, place, .. } = &self.sighting;

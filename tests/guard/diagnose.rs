@@ -1,4 +1,4 @@
-//! `hardpan diagnose`. The files in logs/ are OpenTofu's output for two small faulty configurations.
+//! `hardpan diagnose`. The files in logs/ are OpenTofu's output for small faulty configurations.
 
 use serde_json::{Value, json};
 
@@ -44,6 +44,7 @@ fn every_form_of_a_log_gives_the_same_diagnostics() {
             let prefixed: String = log.lines().map(|line| format!("{prefix}{line}\r\n")).collect();
             assert!(is_alike(diagnostics(&prefixed)), "{prefixed}");
         }
+        assert!(is_alike(diagnostics(log.replace('\n', "\r"))));
         let wide: Vec<u8> = format!("\u{feff}{log}").encode_utf16().flat_map(u16::to_le_bytes).collect();
         assert!(is_alike(diagnostics(wide)));
     }
@@ -133,4 +134,30 @@ fn a_missing_log_is_an_error_and_a_clean_one_is_not() {
     assert!(error_of(lab.hardpan(".").args(["diagnose", "absent.log"])).contains("cannot read absent.log"));
     let output = feed(lab.hardpan(".").args(["diagnose", "-"]), b"No changes.\n");
     assert_eq!(output.stdout, b"0 errors and 0 warnings in 1 line.\n");
+}
+
+#[test]
+fn a_plans_values_and_a_provisioners_output_are_no_diagnostics() {
+    let found = diagnostics(include_str!("logs/provisioner.log"));
+    assert_eq!(column(&json!(found), "summary"), ["local-exec provisioner error"]);
+    let detail = found[0]["detail"].as_str().unwrap();
+    assert!(detail.starts_with("Error running command") && detail.ends_with("Error: the real cause"), "{detail}");
+}
+
+#[test]
+fn a_failure_with_no_label_is_an_error() {
+    for line in
+        ["No state file was found!", "Workspace \"a\" doesn't exist.", "OpenTofu has no command named \"aply\"."]
+    {
+        assert_eq!(column(&json!(diagnostics(format!("\x1b[31m{line}\n"))), "summary"), [line]);
+    }
+}
+
+#[test]
+fn a_compressed_log_is_not_taken_for_a_clean_one() {
+    let lab = Lab::new();
+    for start in [&b"\x1f\x8b\x08\0"[..], b"PK\x03\x04"] {
+        lab.write("log", start);
+        assert!(error_of(lab.hardpan(".").args(["diagnose", "log"])).contains("compressed"));
+    }
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::sandbox::deny;
 use super::{Console, Request};
-use crate::guard::{Action, Audit, Context, Decision, Environment, Guard, Invocation, Plans, Verdict};
+use crate::guard::{Action, Audit, Context, Decision, Environment, Guard, Invocation, Outcome, Plans, Verdict};
 
 pub struct Gate<'a> {
     guard: Guard,
@@ -21,7 +21,7 @@ pub struct Gate<'a> {
 
 impl<'a> Gate<'a> {
     pub fn new(request: &Request, console: &'a dyn Console) -> Self {
-        let guard = Guard::load(request.policy.as_deref(), request.context, &request.folder);
+        let guard = Guard::load(request.policy.as_deref(), request.context, &[&request.folder]);
         let audit = Audit::new("agent", request.audit.as_deref());
         Self { context: guard.context(&request.folder), guard, folder: request.folder.clone(), audit, console }
     }
@@ -62,11 +62,7 @@ impl<'a> Gate<'a> {
 
     /// `what` completes "Type yes to".
     pub fn enforce(&self, decision: &Decision, what: &str) -> Result<()> {
-        let outcome = match decision.verdict {
-            Verdict::Allow | Verdict::Warn => "ran",
-            Verdict::Confirm => self.ask(&decision.reason, what),
-            Verdict::Deny => "denied",
-        };
+        let outcome = Outcome::of(decision.verdict, || self.ask(&decision.reason, what));
         if decision.verdict == Verdict::Warn {
             self.console.progress(&format!("  Warning: {}", decision.reason));
         }
@@ -75,24 +71,21 @@ impl<'a> Gate<'a> {
 
     /// Asks a person, whatever the policy says.
     pub fn confirm(&self, reason: &str, what: &str) -> Result<()> {
-        self.conclude(json!({"decision": Verdict::Confirm, "reason": reason}), self.ask(reason, what), reason)
+        let outcome = Outcome::of(Verdict::Confirm, || self.ask(reason, what));
+        self.conclude(json!({"decision": Verdict::Confirm, "reason": reason}), outcome, reason)
     }
 
-    fn ask(&self, reason: &str, what: &str) -> &'static str {
-        match self.console.confirm(&format!("{reason}\nType yes to {what}")) {
-            Some(true) => "confirmed",
-            Some(false) => "declined",
-            None => "no-terminal",
-        }
+    fn ask(&self, reason: &str, what: &str) -> Option<bool> {
+        self.console.confirm(&format!("{reason}\nType yes to {what}"))
     }
 
-    fn conclude(&self, mut record: serde_json::Value, outcome: &str, reason: &str) -> Result<()> {
-        record["outcome"] = outcome.into();
+    fn conclude(&self, mut record: serde_json::Value, outcome: Outcome, reason: &str) -> Result<()> {
+        record["outcome"] = json!(outcome);
         self.log("decision", &record)?;
         match outcome {
-            "ran" | "confirmed" => Ok(()),
-            "no-terminal" => deny(format!("a person must confirm this, and there is no terminal. {reason}")),
-            "declined" => deny(format!("the user did not confirm it. {reason}")),
+            _ if outcome.goes_ahead() => Ok(()),
+            Outcome::NoTerminal => deny(format!("a person must confirm this, and there is no terminal. {reason}")),
+            Outcome::Declined => deny(format!("the user did not confirm it. {reason}")),
             _ => deny(reason),
         }
     }

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::Value as Json;
 use tempfile::TempDir;
 
 use super::gate::Gate;
@@ -56,6 +55,14 @@ impl Lifecycle {
     pub fn status(&self, project: &Project) -> &'static str {
         let status = self.known.status.filter(|_| self.known.revision == project.revision);
         status.unwrap_or(if self.program.is_some() { "not run" } else { "not installed" })
+    }
+
+    /// Why the last thing that Terraform did leaves the task undone.
+    pub fn failure(&self, project: &Project) -> Option<&'static str> {
+        if self.carried_out.last().is_some_and(|ending| ending.ends_with("failed")) {
+            return Some("The last apply or destroy failed.");
+        }
+        (self.status(project) == "validate failed").then_some("Terraform refuses the final code.")
     }
 
     /// The findings in a plan of the present code, which knows values that the source does not.
@@ -128,9 +135,7 @@ impl Lifecycle {
         let statuses = ["planned", "plan failed"];
         self.run(project, &[&["plan", "-input=false", "-no-color", &out], options].concat(), statuses)?;
         let json = self.run(project, &["show", "-json", &file], statuses)?;
-        let document: Json = serde_json::from_str(&json).ok().context("`show -json` printed no plan")?;
-        let variables = document["variables"].as_object().into_iter().flatten();
-        let variables = variables.filter_map(|(name, one)| Some((name.clone(), one["value"].as_str()?.to_owned())));
+        let variables = guard::plan_variables(&json);
 
         // It is read as if it lay beside the source, which gives its findings their lines.
         let (mut request, name) = (project.request(), project.root().join(".plan.json"));
@@ -139,7 +144,7 @@ impl Lifecycle {
         let review = plan::review(&request, false)?;
         let errors: Vec<_> = review.errors.iter().map(|error| error.message.as_str()).collect();
         ensure!(review.is_plan && errors.is_empty(), "the plan cannot be reviewed: {}", errors.join("; "));
-        Ok(Saved { _folder: folder, file, review, variables: variables.collect() })
+        Ok(Saved { _folder: folder, file, review, variables })
     }
 
     /// Runs `init`. The code is weighed before that, and again with whatever it downloaded.

@@ -13,7 +13,7 @@ mod verdict;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::Serialize;
 use serde_json::json;
 
@@ -39,6 +39,7 @@ pub struct Request {
     pub scan: scan::Request,
     pub fail_on: Option<scan::Gate>,
     pub allow_removal: bool,
+    pub allow_unchanged: bool,
     pub max_turns: usize,
     /// The default is `terraform` or `tofu` on PATH.
     pub terraform: Option<PathBuf>,
@@ -58,6 +59,9 @@ pub trait Console {
 pub struct Outcome {
     pub success: bool,
     pub stop: Stop,
+    /// Why the task is not done, whatever the scan says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unfinished: Option<&'static str>,
     /// Why the model could not be asked, when `stop` is `failed`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -97,22 +101,34 @@ pub fn run(request: &Request, console: &dyn Console) -> Result<Outcome> {
     }
 
     let mut bench = Bench { project, gate, judge, lifecycle };
-    let run = turns::run(&client, &mut bench, request, console)?;
-    let mut scan = bench.verdict()?;
-    if run.stop != Stop::Finished && bench.project.revision == 0 {
-        scan.problems.push("The run ended before the model changed anything.".into());
-    }
+    work(&client, &mut bench, request, console).with_context(|| traces(&bench))
+}
+
+fn work(client: &Client, bench: &mut Bench, request: &Request, console: &dyn Console) -> Result<Outcome> {
+    let run = turns::run(client, bench, request, console)?;
+    let (scan, changed) = (bench.verdict()?, bench.project.changed());
+    let is_idle = changed.is_empty() && bench.lifecycle.carried_out.is_empty();
+    let unfinished = match run.stop {
+        Stop::Refused => Some("The model refused the task."),
+        Stop::Finished if is_idle && !request.allow_unchanged => {
+            Some("The model changed nothing. If that is what you expect, pass --allow-unchanged.")
+        }
+        Stop::Finished => bench.lifecycle.failure(&bench.project),
+        _ if is_idle => Some("The run ended before the model changed anything."),
+        _ => Some("The run ended before the model finished."),
+    };
     let outcome = Outcome {
-        success: scan.passed() && run.stop != Stop::Failed,
+        success: scan.passed() && unfinished.is_none(),
+        unfinished,
         stop: run.stop,
         error: run.error,
-        provider,
-        model: model.clone(),
+        provider: request.model.provider,
+        model: request.model.model.clone(),
         message: bench.project.mask(&run.message),
-        changed: bench.project.changed(),
+        changed,
         terraform: bench.lifecycle.status(&bench.project).to_owned(),
-        infrastructure: bench.lifecycle.carried_out,
-        originals: bench.project.originals,
+        infrastructure: bench.lifecycle.carried_out.clone(),
+        originals: bench.project.originals.clone(),
         scan,
         turns: run.turns,
         tool_calls: run.tool_calls,
@@ -124,6 +140,15 @@ pub fn run(request: &Request, console: &dyn Console) -> Result<Outcome> {
         "tool_calls": tool_calls, "denials": denials, "spent": spent});
     bench.gate.log("end", &end)?;
     Ok(outcome)
+}
+
+/// What a run that broke off leaves behind, since it has no summary to say so.
+fn traces(Bench { project, lifecycle, .. }: &Bench) -> String {
+    let changed = project.changed().into_iter().map(|name| format!("changed {name}"));
+    let originals = project.originals.iter().map(|folder| format!("the files as they were: {}", folder.display()));
+    let deeds = lifecycle.carried_out.iter().map(|ending| format!("infrastructure: {ending}"));
+    let all: Vec<_> = changed.chain(originals).chain(deeds).collect();
+    format!("the run broke off ({})", if all.is_empty() { "nothing changed".into() } else { all.join("; ") })
 }
 
 /// Text from a model or its server as one short line, safe to print and to log.

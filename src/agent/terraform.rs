@@ -60,7 +60,7 @@ impl Terraform {
         let report = diagnose::run(format!("{output}\n{errors}").as_bytes(), &request)?;
         let described = |one: &diagnose::Diagnostic| {
             let places = one.places.iter().filter_map(|at| Some(format!("{}:{} ", at.file.as_ref()?, at.line?)));
-            let detail = shortened(&project.mask(&one.detail), DETAIL_BYTES);
+            let detail = project.mask(&one.detail);
             format!(
                 "{}{}: {detail} {}",
                 places.collect::<String>(),

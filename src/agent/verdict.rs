@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use hardpan_iac::plan::without_keys;
 use hardpan_iac::{Provenance, Resource};
 use hardpan_rules::Severity;
 use serde::Serialize;
@@ -215,12 +216,4 @@ impl Inventory {
         }
         Ok(inventory)
     }
-}
-
-fn without_keys(address: &str) -> String {
-    address
-        .split('[')
-        .enumerate()
-        .map(|(at, part)| if at == 0 { part } else { part.rsplit_once(']').map_or("", |(_, rest)| rest) })
-        .collect()
 }

@@ -2,16 +2,16 @@
 
 pub mod model;
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 
+use super::guard::{GuardArgs, confirm};
 use super::output::{self, Format};
 use super::{FINDINGS, UNREADABLE, scan_input};
 use crate::agent::{self, Console, Outcome, Request, Stop};
-use crate::guard::Environment;
 use crate::report::{counted, plain};
 use crate::scan::{self, Gate};
 use model::ModelArgs;
@@ -34,6 +34,9 @@ pub struct Args {
     /// Let the run succeed although resources that the code had are gone or renamed
     #[arg(long)]
     allow_removal: bool,
+    /// Let the run succeed although the model finished without changing a file or any infrastructure
+    #[arg(long)]
+    allow_unchanged: bool,
     /// Add the rules in this folder
     #[arg(long = "rules", value_name = "DIR", env = "HARDPAN_RULES")]
     rule_folders: Vec<PathBuf>,
@@ -43,15 +46,8 @@ pub struct Args {
     /// The program to run [default: terraform or tofu on PATH]
     #[arg(long, value_name = "PROGRAM", env = "HARDPAN_TERRAFORM")]
     terraform: Option<PathBuf>,
-    /// The guard's policy file [env: HARDPAN_POLICY]
-    #[arg(long, value_name = "FILE")]
-    policy: Option<PathBuf>,
-    /// What this place is, production or non-production; it never overrides a sign of production [env: HARDPAN_CONTEXT]
-    #[arg(long)]
-    context: Option<Environment>,
-    /// The audit log, or `off` [env: HARDPAN_AUDIT]
-    #[arg(long, value_name = "FILE")]
-    audit: Option<PathBuf>,
+    #[command(flatten)]
+    guard: GuardArgs,
     #[arg(long, short, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
@@ -65,11 +61,8 @@ impl Console for Terminal {
         let _ = writeln!(io::stderr(), "{}", plain(line));
     }
 
-    /// Piped input is not a person, so `yes | hardpan agent …` confirms nothing.
     fn confirm(&self, question: &str) -> Option<bool> {
-        (io::stdin().is_terminal() && io::stderr().is_terminal()).then_some(())?;
-        write!(anstream::stderr(), "{}\n> ", question.trim_end()).ok()?;
-        Some(io::stdin().lines().next()?.ok()?.trim().eq_ignore_ascii_case("yes"))
+        confirm(&format!("{}\n> ", question.trim_end()))
     }
 }
 
@@ -88,11 +81,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
         },
         fail_on: args.fail_on,
         allow_removal: args.allow_removal,
+        allow_unchanged: args.allow_unchanged,
         max_turns: args.max_turns.into(),
         terraform: args.terraform,
-        policy: args.policy,
-        context: args.context,
-        audit: args.audit,
+        policy: args.guard.policy,
+        context: args.guard.context,
+        audit: args.guard.audit,
     };
     let outcome = agent::run(&request, &Terminal)?;
     output::show(args.format, &outcome, text)?;
@@ -136,6 +130,7 @@ fn text(outcome: &Outcome) -> String {
     lines.extend(
         doubts.map(|one| format!("  {}:{}: undetermined: {}: {}", one.at.file, one.at.line, one.resource, one.reason)),
     );
+    lines.extend(outcome.unfinished.map(|why| format!("NOT DONE: {why}")));
     let counts =
         [(turns, "turn"), (tool_calls, "tool call"), (denials, "denial")].map(|(count, noun)| counted(*count, noun));
     lines.push(format!("{}; {spent}", counts.join(", ")));

@@ -9,22 +9,28 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use super::output::{self, Format};
-use crate::guard::{Audit, Decision, Environment, Guard, Invocation, Plans, Program, Verdict};
+use crate::guard::{Audit, Decision, Environment, Guard, Invocation, Outcome, Plans, Program, Verdict};
 
 /// Also for a broken policy: to `plan -detailed-exitcode`, 2 would mean a plan with changes.
 const DENIED: u8 = 1;
 
 #[derive(clap::Args)]
-pub struct Args {
-    /// The policy file [env: HARDPAN_POLICY]
+pub struct GuardArgs {
+    /// The guard's policy file [env: HARDPAN_POLICY]
     #[arg(long, value_name = "FILE")]
-    policy: Option<PathBuf>,
+    pub policy: Option<PathBuf>,
     /// What this place is, production or non-production; it never overrides a sign of production [env: HARDPAN_CONTEXT]
     #[arg(long)]
-    context: Option<Environment>,
+    pub context: Option<Environment>,
     /// The audit log, or `off` [env: HARDPAN_AUDIT]
     #[arg(long, value_name = "FILE")]
-    audit: Option<PathBuf>,
+    pub audit: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    guard: GuardArgs,
     /// Print the decision and do not run the command; exit with 1 unless it is allow or warn
     #[arg(long, visible_alias = "dry-run")]
     check: bool,
@@ -37,14 +43,13 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Outcome<'a> {
+struct Report<'a> {
     #[serde(flatten)]
     decision: &'a Decision,
-    /// `ran`, `confirmed`, `declined`, `no-terminal`, `denied` or `checked`.
-    outcome: &'static str,
+    outcome: Outcome,
 }
 
-pub fn run(Args { policy, context, audit, check, format, command }: Args) -> Result<ExitCode> {
+pub fn run(Args { guard: GuardArgs { policy, context, audit }, check, format, command }: Args) -> Result<ExitCode> {
     let mut words = command.iter().map(|word| word.to_string_lossy().into_owned());
     let program = words.next().unwrap_or_default();
     ensure!(
@@ -54,20 +59,17 @@ pub fn run(Args { policy, context, audit, check, format, command }: Args) -> Res
     let here = std::env::current_dir().context("cannot tell the working directory")?;
     let invocation = Invocation::new(&program, words.collect(), &here);
     let there = crate::guard::Command::parse(&invocation).directory;
-    let guard = Guard::load_for(policy.as_deref(), context, &[&here, &there]);
+    let guard = Guard::load(policy.as_deref(), context, &[&here, &there]);
     let decision = guard.judge(&invocation, Plans::Read);
 
-    let outcome = match decision.verdict {
-        _ if check => "checked",
-        Verdict::Allow | Verdict::Warn => "ran",
-        Verdict::Deny => "denied",
-        Verdict::Confirm => confirm(&decision)?,
-    };
-    let report = Outcome { decision: &decision, outcome };
+    let name = decision.command.as_deref().unwrap_or_default();
+    let ask = || confirm(&format!("hardpan: {}\nType yes to run `{name}`: ", decision.reason));
+    let outcome = if check { Outcome::Checked } else { Outcome::of(decision.verdict, ask) };
+    let report = Report { decision: &decision, outcome };
     if let Err(error) = Audit::new("guard", audit.as_deref()).append("decision", &report) {
         writeln!(io::stderr(), "hardpan: {error:#}")?;
     }
-    let runs = matches!(outcome, "ran" | "confirmed");
+    let runs = outcome.goes_ahead();
     match format {
         _ if check => output::show(format, &report, |_| format!("{}: {}\n", decision.verdict.name(), decision.reason))?,
         Format::Json if runs => writeln!(io::stderr(), "{}", serde_json::to_string(&report)?)?,
@@ -81,30 +83,27 @@ pub fn run(Args { policy, context, audit, check, format, command }: Args) -> Res
     Ok(ExitCode::from(if decision.verdict <= Verdict::Warn { 0 } else { DENIED }))
 }
 
-fn notice(Outcome { decision, outcome }: &Outcome) -> Option<String> {
+fn notice(Report { decision, outcome }: &Report) -> Option<String> {
     let reason = &decision.reason;
     Some(match *outcome {
-        "denied" if decision.context.signals.is_empty() && decision.rule.is_some() => {
+        Outcome::Denied if decision.context.signals.is_empty() && decision.rule.is_some() => {
             format!("denied. {reason} If it is not production, say so with `--context non-production`.")
         }
-        "denied" => format!("denied. {reason}"),
-        "no-terminal" => format!("denied, as there is no terminal to confirm on. {reason}"),
-        "declined" => "denied, as it was not confirmed.".to_owned(),
+        Outcome::Denied => format!("denied. {reason}"),
+        Outcome::NoTerminal => format!("denied, as there is no terminal to confirm on. {reason}"),
+        Outcome::Declined => "denied, as it was not confirmed.".to_owned(),
         _ if decision.verdict == Verdict::Warn => format!("warning. {reason}"),
         _ => return None,
     })
 }
 
-/// Piped input is not a person, so `yes | hardpan guard …` confirms nothing.
-fn confirm(decision: &Decision) -> Result<&'static str> {
-    if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
-        return Ok("no-terminal");
-    }
-    let command = decision.command.as_deref().unwrap_or_default();
-    write!(io::stderr(), "hardpan: {}\nType yes to run `{command}`: ", decision.reason)?;
+/// Whether a person types `yes`. Piped input is not a person, so `yes | hardpan …` gives `None`.
+pub fn confirm(prompt: &str) -> Option<bool> {
+    (io::stdin().is_terminal() && io::stderr().is_terminal()).then_some(())?;
+    write!(anstream::stderr(), "{prompt}").ok()?;
     let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    Ok(if answer.trim().eq_ignore_ascii_case("yes") { "confirmed" } else { "declined" })
+    io::stdin().read_line(&mut answer).ok()?;
+    Some(answer.trim().eq_ignore_ascii_case("yes"))
 }
 
 /// The command takes this process's place, so each signal reaches it exactly once: Terraform takes a second interrupt

@@ -1,16 +1,50 @@
 //! The audit log: one JSON object a line, private to the user.
 
-use std::fs::{DirBuilder, File, OpenOptions};
-use std::io::{self, Write};
+use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
+use super::Verdict;
 use crate::scan::redact::Redactor;
 
 const VERSION: u32 = 1;
+/// A client lets a command run if its hook times out, so a writer that is stopped must not hold up the rest.
+const LOCK_TRIES: u32 = 100;
+const LOCK_PAUSE: Duration = Duration::from_millis(2);
+
+/// What came of a decision.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    Ran,
+    Confirmed,
+    Declined,
+    NoTerminal,
+    Denied,
+    Checked,
+}
+
+impl Outcome {
+    /// `ask` gives a person's answer, or `None` if there is nobody to ask.
+    pub fn of(verdict: Verdict, ask: impl FnOnce() -> Option<bool>) -> Self {
+        match verdict {
+            Verdict::Allow | Verdict::Warn => Self::Ran,
+            Verdict::Confirm => {
+                ask().map_or(Self::NoTerminal, |yes| if yes { Self::Confirmed } else { Self::Declined })
+            }
+            Verdict::Deny => Self::Denied,
+        }
+    }
+
+    pub fn goes_ahead(self) -> bool {
+        matches!(self, Self::Ran | Self::Confirmed)
+    }
+}
 
 pub struct Audit {
     /// `None` when the log is off.
@@ -44,13 +78,39 @@ impl Audit {
         if let (Json::Object(line), Json::Object(fields)) = (&mut line, fields) {
             fields.into_iter().for_each(|(name, value)| _ = line.entry(name).or_insert(value));
         }
-        let write = |mut file: File| {
-            // Appending is atomic on local disks. The lock covers file systems where it is not, if they have locks.
-            let _ = file.lock();
-            file.write_all(format!("{line}\n").as_bytes())
-        };
-        open(path).and_then(write).with_context(|| format!("cannot write the audit log {}", path.display()))
+        add_line(path, &line.to_string()).with_context(|| format!("cannot write the audit log {}", path.display()))
     }
+}
+
+/// Adds the whole line or none of it.
+fn add_line(path: &Path, line: &str) -> io::Result<()> {
+    let mut file = open(path)?;
+    // Appending is atomic on local disks, so it can go on without the lock. Cutting the file cannot.
+    let is_alone = lock(&file);
+    let length = file.metadata()?.len();
+    // A writer that was killed may have left half a line, which must not spoil this one.
+    let start = if length > 0 && last_byte(path).is_ok_and(|byte| byte != b'\n') { "\n" } else { "" };
+    file.write_all(format!("{start}{line}\n").as_bytes()).inspect_err(|_| {
+        if is_alone {
+            let _ = file.set_len(length);
+        }
+    })
+}
+
+fn lock(file: &File) -> bool {
+    for _ in 0..LOCK_TRIES {
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_PAUSE),
+            outcome => return outcome.is_ok(),
+        }
+    }
+    false
+}
+
+fn last_byte(path: &Path) -> io::Result<u8> {
+    let (mut file, mut byte) = (File::open(path)?, [0]);
+    file.seek(SeekFrom::End(-1))?;
+    file.read_exact(&mut byte).map(|()| byte[0])
 }
 
 fn open(path: &Path) -> io::Result<File> {

@@ -30,12 +30,7 @@ pub(super) fn files_ending(directory: &Path, endings: &[&str]) -> Vec<std::path:
 pub(super) fn declared(directory: &Path) -> Settings {
     let mut settings = Settings::new();
     for file in files_ending(directory, &[".tf", ".tofu", ".tf.json", ".tofu.json", "terragrunt.hcl"]) {
-        let mentions = |text: &String| ["backend", "cloud", "remote_state"].iter().any(|word| text.contains(word));
-        let Some(text) =
-            read(&file).filter(|text| mentions(text) && text.contains("terraform") || text.contains("remote_state"))
-        else {
-            continue;
-        };
+        let Some(text) = read(&file).filter(|text| may_declare_backend(text)) else { continue };
         if let Ok(json) = serde_json::from_str::<Json>(&text) {
             let blocks =
                 json["terraform"].as_array().map_or_else(|| vec![&json["terraform"]], |all| all.iter().collect());
@@ -48,6 +43,16 @@ pub(super) fn declared(directory: &Path) -> Settings {
         }
     }
     settings
+}
+
+/// Spares most files the parser. `cloudwatch` and `backend_role` are no such words.
+fn may_declare_backend(text: &str) -> bool {
+    let has = |word: &str| {
+        let is_part = |at: usize| text.as_bytes().get(at).is_some_and(|b| b.is_ascii_alphanumeric() || *b == b'_');
+        memchr::memmem::find_iter(text.as_bytes(), word)
+            .any(|at| !is_part(at.wrapping_sub(1)) && !is_part(at + word.len()))
+    };
+    has("terraform") && (has("backend") || has("cloud")) || has("remote_state")
 }
 
 /// The backend as the last `init` recorded it.

@@ -106,7 +106,7 @@ impl Command {
             command.recursive |= command.is_on("all") || command.is_on("graph") || variable("ALL").is_some();
         }
         command.directory.extend(folders);
-        (command.action, command.why) = command.classify();
+        (command.action, command.why) = command.classify(invocation.script.is_none());
         command
     }
 
@@ -177,7 +177,7 @@ impl Command {
         is_known(self.operands.first()?).then(|| self.operands.remove(0))
     }
 
-    fn classify(&self) -> (Action, Option<String>) {
+    fn classify(&self, fears_unknown: bool) -> (Action, Option<String>) {
         let destroys = |why: &str| (Action::Destroy, Some(why.to_owned()));
         let unread_verb = self.operands.first().filter(|_| self.verb.is_empty() || listed(GROUPS, &self.verb));
         let names_destroy = || {
@@ -186,7 +186,7 @@ impl Command {
         };
         match self.verb.as_str() {
             _ if self.is_on("help") || self.is_on("h") => (Action::Read, None),
-            _ if unread_verb.is_some_and(|word| word.contains(UNKNOWN)) => {
+            _ if fears_unknown && unread_verb.is_some_and(|word| word.contains(UNKNOWN)) => {
                 destroys("its subcommand is known only when it runs")
             }
             // As in `terragrunt exec -- SCRIPT destroy`.
@@ -197,7 +197,7 @@ impl Command {
             "apply" | "apply-all" | "spin-up" if self.is_on("replace") => {
                 destroys("`-replace` destroys the resource that it names")
             }
-            "apply" | "apply-all" | "spin-up" if self.open_ended => {
+            "apply" | "apply-all" | "spin-up" if fears_unknown && self.open_ended => {
                 destroys("an argument is known only when it runs, and could be `-destroy`")
             }
             "taint" => destroys("the next apply destroys the resource"),

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use hardpan_iac::tree::repository_root;
 use serde::{Deserialize, Serialize};
 
 use super::backend::{self, Settings};
@@ -252,9 +253,10 @@ impl Evidence<'_> {
         for path in [&written, &real] {
             self.raise(SOURCE, &path.strip_prefix(&home).unwrap_or(path).to_string_lossy());
         }
-        let repository = real.ancestors().position(|folder| folder.join(".git").exists());
+        let repository = repository_root(&real);
         let is_general = |folder: &Path| home.starts_with(folder) || folder != real && folder.parent() == Some(&home);
-        let own = real.ancestors().take(repository.map_or(3, |top| top + 1)).take_while(|folder| !is_general(folder));
+        let is_own = |folder: &&Path| repository.is_none_or(|root| folder.starts_with(root)) && !is_general(folder);
+        let own = real.ancestors().take(if repository.is_some() { usize::MAX } else { 3 }).take_while(is_own);
         for name in own.filter_map(Path::file_name).map(|name| name.to_string_lossy().to_lowercase()) {
             // `test-runner` and `stage-2` name what is deployed, not where.
             let is_loose = |marker: &str| (marker.starts_with("test") || marker == "stage") && marker != name;

@@ -19,6 +19,8 @@ pub struct Invocation {
     pub workspace: Option<String>,
     /// The `-backend-config` values of an earlier `init`.
     pub backend_settings: Vec<String>,
+    /// The script or Makefile that holds it. There, only what is spelt out makes it destructive.
+    pub script: Option<String>,
 }
 
 impl Invocation {
@@ -32,6 +34,7 @@ impl Invocation {
             variables: std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect(),
             workspace: None,
             backend_settings: Vec::new(),
+            script: None,
         }
     }
 

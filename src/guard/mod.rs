@@ -16,13 +16,13 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-pub use audit::Audit;
+pub use audit::{Audit, Outcome};
 pub(crate) use command::listed;
 pub use command::{Command, Program, program_name};
 pub use context::{Context, Environment, Signal};
 pub use invocation::{Invocation, UNKNOWN, Variables};
 pub use policy::{Action, PROJECT_POLICY, Verdict};
-pub use saved_plan::{Plans, SavedPlan};
+pub use saved_plan::{Plans, plan_variables};
 
 use policy::Policy;
 
@@ -51,14 +51,9 @@ pub struct Decision {
 }
 
 impl Guard {
-    /// Reads `policy`, else `HARDPAN_POLICY`, else the policies of the user and of the project that holds `directory`.
-    /// `declared` defaults to `HARDPAN_CONTEXT`.
-    pub fn load(policy: Option<&Path>, declared: Option<Environment>, directory: &Path) -> Self {
-        Self::load_for(policy, declared, &[directory])
-    }
-
-    /// As [`Guard::load`], with the policy of each folder: where a command starts, and where it acts.
-    pub fn load_for(policy: Option<&Path>, declared: Option<Environment>, directories: &[&Path]) -> Self {
+    /// Reads `policy`, else `HARDPAN_POLICY`, else the policies of the user and of the projects that hold `directories`:
+    /// where a command starts, and where it acts. `declared` defaults to `HARDPAN_CONTEXT`.
+    pub fn load(policy: Option<&Path>, declared: Option<Environment>, directories: &[&Path]) -> Self {
         let setting = |name| std::env::var_os(name).filter(|value| !value.is_empty());
         let named = policy.map(Path::to_owned).or_else(|| setting("HARDPAN_POLICY").map(PathBuf::from));
         let files = named.map_or_else(|| policy::discover(directories), |file| vec![file]);

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result, bail, ensure};
+use hardpan_iac::tree::repository_root;
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -187,8 +188,9 @@ pub(super) fn discover(directories: &[&Path]) -> Vec<PathBuf> {
     let exists = |file: &PathBuf| file.symlink_metadata().is_ok();
     let nearest = |directory: &&Path| {
         let directory = hardpan_iac::normalize(&std::path::absolute(directory).ok()?);
-        let top = directory.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
-        directory.ancestors().take(top + 1).map(|folder| folder.join(PROJECT_POLICY)).find(exists)
+        let root = repository_root(&directory).unwrap_or(&directory);
+        let folders = directory.ancestors().take_while(|folder| folder.starts_with(root));
+        folders.map(|folder| folder.join(PROJECT_POLICY)).find(exists)
     };
     let mut files: Vec<_> =
         user_file().filter(exists).into_iter().chain(directories.iter().filter_map(nearest)).collect();

@@ -20,20 +20,15 @@ pub enum Plans {
     Deferred,
 }
 
-pub struct SavedPlan {
+struct SavedPlan {
     /// Why applying it is destructive, if it is.
-    pub destruction: Option<String>,
+    destruction: Option<String>,
     variables: Vec<(String, String)>,
 }
 
 impl SavedPlan {
     /// Reads what `show -json` printed.
-    pub fn parse(json: String) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Inputs {
-            #[serde(default)]
-            variables: serde_json::Map<String, serde_json::Value>,
-        }
+    fn parse(json: String) -> Result<Self> {
         let file = Sources::default().add("plan".into(), json)?;
         let changes = plan::read(&file, None).ok().context("`show -json` printed no plan")?.changes;
         let managed = || changes.iter().filter(|change| !change.kind.starts_with("data."));
@@ -43,9 +38,7 @@ impl SavedPlan {
         let destruction = stateful
             .map(|(kind, data)| format!("the saved plan destroys {data} ({kind})"))
             .or_else(|| is_total.then(|| "the saved plan destroys every resource in it".to_owned()));
-        let inputs = serde_json::from_str(&file.text).map(|inputs: Inputs| inputs.variables).unwrap_or_default();
-        let variables = inputs.iter().filter_map(|(name, v)| Some((name.clone(), v["value"].as_str()?.to_owned())));
-        Ok(Self { destruction, variables: variables.collect() })
+        Ok(Self { destruction, variables: plan_variables(&file.text) })
     }
 
     fn show(command: &Command, invocation: &Invocation, file: &str) -> Result<Self> {
@@ -65,13 +58,23 @@ impl SavedPlan {
     }
 }
 
+/// The input variables that hold text, from what `show -json` printed.
+pub fn plan_variables(json: &str) -> Vec<(String, String)> {
+    #[derive(Deserialize)]
+    struct Inputs {
+        variables: serde_json::Map<String, serde_json::Value>,
+    }
+    let inputs = serde_json::from_str(json).map(|inputs: Inputs| inputs.variables).unwrap_or_default();
+    inputs.into_iter().filter_map(|(name, one)| Some((name, one["value"].as_str()?.to_owned()))).collect()
+}
+
 /// Makes `command` destructive if its saved plan is or may be, and returns the plan's variables.
 pub(super) fn weigh(command: &mut Command, invocation: &Invocation, plans: Plans) -> Vec<(String, String)> {
     let Some(file) = command.saved_plan().filter(|_| command.action == Action::Apply) else { return Vec::new() };
     let (why, variables) = match plans {
         Plans::Deferred => (None, Vec::new()),
         Plans::Unread => {
-            let why = "its saved plan is unread, and may destroy data; `hardpan guard -- COMMAND` reads it";
+            let why = "its saved plan is unread, and may destroy data; run it as `hardpan guard -- COMMAND`, which reads the plan";
             (Some(why.to_owned()), Vec::new())
         }
         Plans::Read => match SavedPlan::show(command, invocation, file) {

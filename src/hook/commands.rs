@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value as Json, json};
 
 use super::{Answer, Hook, shell};
-use crate::guard::{Command, Guard, Verdict};
+use crate::guard::{Command, Decision, Guard, Verdict};
 
 pub(super) fn judge(hook: &Hook, input: &Json, directory: &Path) -> Option<Answer> {
     let line = match input.get("command").or_else(|| input.get("cmd"))? {
@@ -30,15 +30,14 @@ pub(super) fn judge(hook: &Hook, input: &Json, directory: &Path) -> Option<Answe
     for (invocation, plans) in &reading.commands {
         let guard = guards
             .entry(Command::parse(invocation).directory)
-            .or_insert_with_key(|there| Guard::load_for(hook.policy.as_deref(), None, &[directory, there]));
+            .or_insert_with_key(|there| Guard::load(hook.policy.as_deref(), None, &[directory, there]));
         let decision = guard.judge(invocation, *plans);
         record(json!(decision));
-        let text = format!(
-            "`{}` in {}: {}",
-            decision.command.unwrap_or_default(),
-            decision.context.directory,
-            decision.reason
-        );
+        let Decision { command, context, reason, .. } = &decision;
+        let script = invocation.script.as_ref().map(|name| format!(", run by {name}")).unwrap_or_default();
+        let advice = if decision.verdict == Verdict::Deny { " Do not work around this; tell the user." } else { "" };
+        let text =
+            format!("`{}` in {}{script}: {reason}{advice}", command.as_deref().unwrap_or_default(), context.directory);
         answers.push(Answer { verdict: decision.verdict, text });
     }
     if let Some(why) = reading.doubt {
@@ -46,9 +45,13 @@ pub(super) fn judge(hook: &Hook, input: &Json, directory: &Path) -> Option<Answe
         record(json!({"decision": Verdict::Deny, "directory": start.to_string_lossy(), "reason": text}));
         answers.push(Answer { verdict: Verdict::Deny, text });
     }
-    let mut named_like_policies =
-        reading.written.iter().filter(|file| file.extension().is_some_and(|e| e == "yaml" || e == "yml"));
-    if named_like_policies.any(|file| Guard::load(hook.policy.as_deref(), None, directory).is_policy(file)) {
+    if let Some(file) = reading.unfinished {
+        let text =
+            format!("{file} may run Terraform and could not be followed to its end, so the guard has not seen it all.");
+        answers.push(Answer { verdict: Verdict::Warn, text });
+    }
+    let is_named_like_policy = |file: &&PathBuf| file.extension().is_some_and(|e| e == "yaml" || e == "yml");
+    if hook.changes_policy(reading.written.iter().filter(is_named_like_policy), directory) {
         answers.push(Answer::policy_change());
     }
     answers.into_iter().filter(|answer| answer.verdict > Verdict::Allow).rev().max_by_key(|answer| answer.verdict)

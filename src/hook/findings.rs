@@ -8,6 +8,7 @@ use hardpan_iac::{cloudformation, terraform};
 use hardpan_rules::Severity;
 
 use super::MOST_CHARACTERS;
+use super::blocks::Blocks;
 use super::edits::Edit;
 use crate::scan::{self, Failure, Finding, Input, Request};
 
@@ -20,14 +21,21 @@ pub(super) fn added_by(edits: &[Edit], directory: &Path) -> Result<Option<String
         let extension = edit.path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         matches!(&*extension, "yaml" | "yml" | "json" | "template" | "cfn") && cloudformation::is_template(&edit.after)
     };
-    let scanned = edits.iter().filter(|edit| edit.before != edit.after && (is_terraform(edit) || is_template(edit)));
-    let targets: Vec<_> = scanned.map(|edit| edit.path.clone()).collect();
-    if targets.is_empty() {
+    let is_scanned = |edit: &&Edit| edit.before != edit.after && (is_terraform(edit) || is_template(edit));
+    let scanned: Vec<_> = edits.iter().filter(is_scanned).collect();
+    if scanned.is_empty() {
         return Ok(None);
     }
+    let blocks = Blocks::of(&scanned);
+    // A scan of a file reports on that file alone, and a scan of a folder would also take in those below it.
+    let folders = scanned.iter().filter(|edit| is_terraform(edit)).filter_map(|edit| edit.path.parent());
+    let folders = folders.filter(|folder| folder.is_dir() && blocks.as_ref().is_some_and(Blocks::reach_other_files));
+    let neighbours = folders.flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
+    let neighbours = neighbours.map(|entry| entry.path()).filter(|path| terraform::is_source_file(path));
+    let targets: BTreeSet<_> = scanned.iter().map(|edit| edit.path.clone()).chain(neighbours).collect();
     let scan = |text: fn(&Edit) -> &String| {
         scan::run(&Request {
-            input: Input::Paths(targets.clone()),
+            input: Input::Paths(targets.iter().cloned().collect()),
             base: Some(directory.to_owned()),
             overlay: edits.iter().map(|edit| (edit.path.clone(), text(edit).clone())).collect(),
             ..Request::default()
@@ -36,8 +44,9 @@ pub(super) fn added_by(edits: &[Edit], directory: &Path) -> Result<Option<String
     let mut after = scan(|edit| &edit.after)?;
     after.findings.retain(|finding| finding.severity >= Severity::Medium);
     after.errors.retain(|error| error.line.is_some());
-    if after.findings.is_empty() && after.errors.is_empty() {
-        return Ok(None);
+    let is_in_new_block = |finding: &Finding| blocks.as_ref().is_some_and(|blocks| blocks.add(&finding.address));
+    if after.errors.is_empty() && after.findings.iter().all(is_in_new_block) {
+        return Ok(render(&after.findings.iter().map(line).collect::<Vec<_>>()));
     }
     let before = scan(|edit| &edit.before)?;
     let key = |finding: &Finding| (finding.about.rule.clone(), finding.root.clone(), finding.address.clone());

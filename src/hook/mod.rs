@@ -1,12 +1,14 @@
 //! Answers the hooks of Claude Code and Codex: guards shell commands, and reports the findings that an edit adds.
 
+mod blocks;
 mod commands;
 mod edits;
 mod findings;
 mod patch;
 mod shell;
 
-use std::path::PathBuf;
+use std::cell::LazyCell;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
@@ -59,20 +61,21 @@ impl Hook {
         };
         let directory = std::path::absolute(event.cwd.as_deref().filter(|cwd| *cwd != "").unwrap_or(".".as_ref()))?;
         let answer = match edits::of(&event, &directory, is_before) {
-            Some(edits) => {
-                let guard = Guard::load(self.policy.as_deref(), None, &directory);
-                if is_before && edits.iter().any(|edit| guard.is_policy(&edit.path)) {
-                    Some(Answer::policy_change())
-                } else {
-                    findings::added_by(&edits, &directory)?.map(|text| Answer { verdict: Verdict::Warn, text })
-                }
+            Some(edits) if is_before && self.changes_policy(edits.iter().map(|edit| &edit.path), &directory) => {
+                Some(Answer::policy_change())
             }
+            Some(edits) => findings::added_by(&edits, &directory)?.map(|text| Answer { verdict: Verdict::Warn, text }),
             None if is_before => commands::judge(self, &event.tool_input, &directory),
             None => None,
         };
         let looks_like_codex = event.turn_id.is_some() || event.tool_name == "apply_patch";
         let client = self.client.unwrap_or(if looks_like_codex { Client::Codex } else { Client::ClaudeCode });
         Ok(answer.map(|answer| answer.render(&event.hook_event_name, client)))
+    }
+
+    fn changes_policy<'a>(&self, mut written: impl Iterator<Item = &'a PathBuf>, directory: &Path) -> bool {
+        let guard = LazyCell::new(|| Guard::load(self.policy.as_deref(), None, &[directory]));
+        written.any(|file| guard.is_policy(file))
     }
 }
 
@@ -88,7 +91,7 @@ impl Answer {
             (Verdict::Confirm, Client::ClaudeCode) => (Some("ask"), ""),
             // Codex takes `ask` as leave to go ahead.
             (Verdict::Confirm, Client::Codex) => (Some("deny"), " This client cannot ask, so leave it to the user."),
-            (Verdict::Deny, _) => (Some("deny"), " Do not work around this; tell the user."),
+            (Verdict::Deny, _) => (Some("deny"), ""),
         };
         let text: String = format!("hardpan: {}{advice}", self.text).chars().take(MOST_CHARACTERS).collect();
         let output = match decision {

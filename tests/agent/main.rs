@@ -78,7 +78,7 @@ impl Place {
 
     fn run_with(&self, provider: &'static str, steps: Vec<Step>, adjust: impl Fn(&mut Command) -> &mut Command) -> Ran {
         let server = Server::scripted(provider, steps);
-        let mut command = self.command(&["agent", "build it", "--format", "json"], &server);
+        let mut command = self.command(&["agent", "build it", "--format", "json", "--allow-unchanged"], &server);
         self.ran(adjust(&mut command).output().unwrap(), server)
     }
 

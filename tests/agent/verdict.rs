@@ -1,5 +1,6 @@
 //! The final scan, and the ways round it.
 
+use crate::server::Server;
 use crate::{PUBLIC, Place, SAFE, write};
 
 const RULE: &str = "rds-instance-public";
@@ -50,4 +51,18 @@ fn code_cannot_be_hidden_from_the_scan() {
         Place::new(&[]).run(vec![write("main.tf", &code)]).expect(1, "cannot be checked");
     }
     Place::new(&[]).run(vec![write("main.tf", &module("terraform-aws-modules/vpc/aws"))]).expect(0, "finished");
+}
+
+#[test]
+fn a_project_that_already_passes_is_not_a_task_done() {
+    let other = SAFE.replace("1a", "1b");
+    for steps in [Vec::new(), vec![write("main.tf", SAFE)], vec![write("main.tf", &other), write("main.tf", SAFE)]] {
+        let (place, server) = (Place::new(&[("main.tf", SAFE)]), Server::scripted("ollama", steps));
+        let output = place.command(&["agent", "add a queue"], &server).output().unwrap();
+        place.ran(output, server).expect(1, "NOT DONE: The model changed nothing").expect(1, "Final scan: passed");
+    }
+    Place::new(&[("main.tf", SAFE)]).run(Vec::new()).expect(0, "finished");
+    Place::new(&[])
+        .run_with("ollama", vec![write("main.tf", SAFE)], |command| command.args(["--max-turns", "1"]))
+        .expect(1, "before the model finished");
 }

@@ -33,3 +33,40 @@ fn concurrent_writers_leave_whole_private_records_without_secrets() {
     assert!(!log.contains("hunter2"));
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
+
+#[test]
+fn half_a_line_from_a_killed_writer_spoils_no_other() {
+    let lab = Lab::new();
+    lab.write("app/log", "{\"version\":1,\"ti");
+    lab.check("app", "HARDPAN_AUDIT=log terraform plan");
+    let log = std::fs::read_to_string(lab.path("app/log")).unwrap();
+    let [torn, whole] = log.lines().collect::<Vec<_>>()[..] else { panic!("{log}") };
+    assert_eq!(
+        (torn, &serde_json::from_str::<Value>(whole).unwrap()["decision"]),
+        ("{\"version\":1,\"ti", &"allow".into())
+    );
+}
+
+#[test]
+fn a_writer_that_keeps_the_lock_holds_nobody_up() {
+    let lab = Lab::new();
+    let file = std::fs::File::create(lab.path("app/log")).unwrap();
+    file.lock().unwrap();
+    assert_eq!(lab.check("app", "HARDPAN_AUDIT=log terraform destroy")["decision"], "deny");
+    assert!(file.metadata().unwrap().len() > 0);
+}
+
+#[test]
+fn a_record_that_does_not_fit_leaves_no_part_behind_and_the_decision_stands() {
+    let lab = Lab::new();
+    let old = "{}\n".repeat(160);
+    lab.write("app/log", &old);
+    // A limit of 512 bytes on files ends a write midway, as a full disk does.
+    let script = "trap '' XFSZ; ulimit -f 1; exec \"$0\" guard --audit log --check -- terraform destroy";
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", script, crate::common::BINARY]);
+    let output = shell.current_dir(lab.path("app")).env("POSIXLY_CORRECT", "1").output().unwrap();
+    assert!(output.status.code() == Some(1) && output.stdout.starts_with(b"deny"), "{output:?}");
+    assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write the audit log"));
+    assert_eq!(std::fs::read_to_string(lab.path("app/log")).unwrap(), old);
+}

@@ -79,3 +79,15 @@ fn changing_the_policy_needs_a_person() {
         Lab::new().hook("app", json!({"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": input}));
     assert_eq!(answer["permissionDecision"], "ask");
 }
+
+#[test]
+fn an_edit_is_answerable_for_what_it_breaks_in_other_files() {
+    let lab = Lab::new();
+    lab.write("app/main.tf", database("old", true) + &database("new", true).replace("= true", "= local.open"));
+    lab.write("app/below/main.tf", database("below", true));
+    lab.write("app/locals.tf", "locals {\n  open = false\n}\n");
+    let edit = json!({"file_path": "locals.tf", "old_string": "false", "new_string": "true"});
+    let text = remark(&lab, "PreToolUse", "Edit", &edit);
+    assert!(text.contains(&format!("{RULE} at main.tf:7, aws_db_instance.new")), "{text}");
+    assert_eq!(text.matches("\n- ").count(), 1, "{text}");
+}

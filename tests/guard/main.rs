@@ -12,4 +12,5 @@ mod edits;
 mod lab;
 mod policy;
 mod running;
+mod scripts;
 mod shell;

@@ -4,15 +4,15 @@ use serde_json::{Value, json};
 
 use crate::lab::{Lab, expect, feed};
 
-fn event(line: &str) -> Value {
+pub fn event(line: &str) -> Value {
     json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": line.replace('⏎', "\n")}})
 }
 
-fn decision(lab: &Lab, folder: &str, line: &str) -> Value {
+pub fn decision(lab: &Lab, folder: &str, line: &str) -> Value {
     match lab.hook(folder, event(line)) {
         Value::Null => json!("nothing"),
         // Kept apart, so that giving up does not pass for having followed the line.
-        answer if answer.to_string().contains("may run Terraform") => {
+        answer if answer.to_string().contains("line may run Terraform") => {
             assert_eq!(answer["permissionDecision"], "deny");
             json!("doubt")
         }
@@ -48,6 +48,14 @@ fn a_destroy_is_found_however_it_is_run() {
         while read a; do terraform state rm "$a"; done < list
         if test -f a; then :; else terraform destroy; fi
         case $1 in down) terraform destroy ;; esac
+        case a in a) : ;& b) terraform destroy ;; esac
+        case a in a) : ;;& *) terraform destroy ;; esac
+        case a in "*") : ;; a) terraform destroy ;; esac
+        until false; do break; done; terraform destroy
+        for a in b; do for c in d; do break 2; done; done; terraform destroy
+        for a in b; do (break; terraform destroy); done
+        f() { while :; do return; done; }; f; terraform destroy
+        [ a = b ] && terraform destroy
         trap 'terraform destroy' EXIT
         run="terraform destroy"; $run
         args=(apply -destroy); terraform "${args[@]}"
@@ -114,6 +122,8 @@ fn a_mention_or_a_read_prints_nothing() {
         python3 - <<END⏎print("terraform destroy")⏎END
         command -v terraform && which terraform
         f() { terraform destroy; }
+        f() { return; terraform destroy; }; f
+        case plan in plan) terraform plan ;; *) terraform destroy ;; esac
         man terraform destroy
         cd terraform && ls destroy
         $KUBECTL apply -f a.yaml
@@ -140,6 +150,8 @@ fn the_place_follows_the_line() {
         cd ../prod; (cd ../dev); terraform destroy
         cd ../prod; cd dev; terraform destroy
         cd ../prod; test -f a && cd ../dev; terraform destroy
+        E=prod; f() { local E=dev; }; f; terraform -chdir=../$E destroy
+        for a in b; do cd ../prod; continue; cd ../dev; done; terraform destroy
         cd ../prod; f() { return; cd ../dev; }; f; terraform destroy
         cd "$WHERE" && terraform destroy
         terraform destroy -var-file="$FILE"
@@ -157,6 +169,7 @@ fn the_place_follows_the_line() {
     expect("deny", denied.lines(), |line| decision(&lab, "envs/dev", line));
     let allowed = r#"terraform destroy -auto-approve -var "a=$B"
         (cd ../prod && terraform plan); terraform destroy
+        cd "$(git rev-parse --show-toplevel)/envs/dev" && terraform destroy
         pushd ../prod; popd; terraform destroy
         cd ../prod; cd ../dev || exit; terraform destroy
         TF_WORKSPACE=prod terraform plan; terraform destroy
@@ -245,4 +258,32 @@ fn its_own_errors_never_block_but_a_broken_policy_denies() {
     lab.write("hardpan-policy.yaml", "rules: [");
     assert_eq!(decision(&lab, "envs/dev", "terraform plan"), "deny");
     assert_eq!(decision(&lab, "envs/dev", "ls"), "nothing");
+}
+
+#[test]
+fn many_branches_do_not_make_a_harmless_line_doubtful() {
+    let lab = Lab::new();
+    let branches: String = (0..40).map(|n| format!("if test -f {n}; then v{n}=yes; fi; ")).collect();
+    for (wanted, last) in [("nothing", "terraform plan"), ("deny", "terraform destroy")] {
+        assert_eq!(decision(&lab, "envs/prod", &format!("{branches}{last}")), wanted);
+    }
+    let endless = "f() { f; f; ls terraform/modules .terraform; curl app.terraform.io; }; f";
+    assert_eq!(decision(&lab, "envs/prod", endless), "nothing");
+}
+
+#[test]
+fn atmos_acts_on_its_stack() {
+    let lab = Lab::new();
+    for (wanted, line) in [
+        ("nothing", "plan vpc -s plat-ue2-prod"),
+        ("nothing", "generate varfile vpc -s plat-ue2-prod"),
+        ("nothing", "apply vpc -s plat-ue2-dev"),
+        ("nothing", "destroy vpc --stack=plat-ue2-dev"),
+        ("warn", "apply vpc -s core-gbl-root"),
+        ("ask", "deploy vpc --stack plat-ue2-prod"),
+        ("deny", "destroy vpc -s plat-ue2-prod"),
+        ("deny", "state rm vpc -s plat-ue2-prod a.b"),
+    ] {
+        assert_eq!(decision(&lab, "app", &format!("atmos terraform {line}")), wanted, "{line}");
+    }
 }

@@ -68,8 +68,13 @@ impl Project {
         self.tracked.iter().any(|path| path.parent() == Some(self.root()) && terraform::is_source_file(path))
     }
 
+    /// A file that was written and then put back as it was is not among them.
     pub fn changed(&self) -> Vec<String> {
-        self.written.keys().map(|path| self.paths.name_of(path)).collect()
+        let differs = |name: &String| {
+            let first = self.originals.as_ref().and_then(|folder| std::fs::read(folder.join(name)).ok());
+            first != std::fs::read(self.root().join(name)).ok()
+        };
+        self.written.keys().map(|path| self.paths.name_of(path)).filter(differs).collect()
     }
 
     pub fn mask(&self, text: &str) -> String {

@@ -1,27 +1,46 @@
 //! Commands that change the shell itself, or whose output can be told.
 
-use super::words::unescaped;
-use super::world::{Status, Variable, World, unknown};
-use super::{Shell, has_clue};
+use std::path::Path;
+use std::rc::Rc;
 
-const LONGEST_SOURCED: u64 = 256 << 10;
+use hardpan_iac::tree::repository_root;
+
+use super::words::unescaped;
+use super::world::{Status, World, unknown};
+use super::{Jump, Shell};
+use crate::guard::UNKNOWN;
 
 impl Shell {
     /// A command by name: an alias, a function, a builtin or a program.
     pub(super) fn call(&mut self, mut world: World, words: &[String]) -> Vec<World> {
         let Some((name, arguments)) = words.split_first() else { return vec![world] };
-        if let Some(text) = self.aliases.remove(name) {
+        if let Some(text) = self.process.aliases.remove(name) {
             let parameters = std::mem::replace(&mut world.parameters, arguments.to_vec());
             let worlds = self.script(world, &format!("{text} \"$@\""));
-            self.aliases.insert(name.clone(), text);
+            self.process.aliases.insert(name.clone(), text);
             return worlds.into_iter().map(|world| World { parameters: parameters.clone(), ..world }).collect();
         }
-        let Some(body) = self.functions.get(name).cloned() else { return self.builtin(world, words) };
+        let Some(body) = self.process.functions.get(name).cloned() else { return self.builtin(world, words) };
         let parameters = std::mem::replace(&mut world.parameters, arguments.to_vec());
-        let outer = self.escaped.len();
-        let mut worlds = self.compound(world, &body);
-        worlds.extend(self.escaped.drain(outer..));
-        worlds.into_iter().map(|world| World { parameters: parameters.clone(), ..world }).collect()
+        let (outer, known) = (Rc::clone(&world.variables), self.process.locals.len());
+        let mut worlds = self.until_return(|shell| shell.compound(world, &body));
+        let locals = self.process.locals.split_off(known);
+        for world in &mut worlds {
+            world.parameters.clone_from(&parameters);
+            world.restore(&locals, &outer);
+        }
+        worlds
+    }
+
+    /// Runs a function or a sourced file.
+    pub(super) fn until_return(&mut self, run: impl FnOnce(&mut Self) -> Vec<World>) -> Vec<World> {
+        let (outer, loops) = (self.escaped.len(), std::mem::take(&mut self.loops));
+        self.process.callers += 1;
+        let mut worlds = run(self);
+        self.process.callers -= 1;
+        self.loops = loops;
+        worlds.extend(self.escaped.drain(outer..).map(|(_, world)| world));
+        worlds
     }
 
     fn builtin(&mut self, mut world: World, words: &[String]) -> Vec<World> {
@@ -43,17 +62,27 @@ impl Shell {
                         name == "export" || has('x'),
                         &self.inherited,
                     );
+                    if name == "local" && self.process.callers > 0 {
+                        self.process.locals.push(variable.to_owned());
+                    }
                     if has('n') {
-                        world.variables.entry(variable.to_owned()).or_default().is_exported = false;
+                        world.variables_mut().entry(variable.to_owned()).or_default().is_exported = false;
                     }
                 }
             }
-            "unset" if has('f') => self.functions.retain(|function, _| !operands.contains(function)),
-            "unset" => world.variables.extend(operands.iter().map(|name| (name.clone(), Variable::default()))),
+            "unset" if has('f') => self.process.functions.retain(|function, _| !operands.contains(function)),
+            "unset" => operands.iter().for_each(|name| world.unset(name)),
             "read" | "mapfile" | "readarray" => {
                 operands.iter().for_each(|name| world.set(name, vec![unknown()], false, &self.inherited));
                 return vec![world.with(Status::Either)];
             }
+            "test" | "[" => return vec![world.with(self.test(arguments))],
+            "getopts" if let [letters, name] = arguments => return vec![self.getopts(world, letters, name)],
+            "let" => {
+                self.count(&mut world, &arguments.join(" "));
+                return vec![world.with(Status::Either)];
+            }
+            "printf" if has('v') => world.set(first.unwrap_or_default(), vec![unknown()], false, &self.inherited),
             "set" if options.iter().any(|option| option == "--") => world.parameters = operands.to_vec(),
             "set" => {
                 for (at, word) in arguments.iter().enumerate().filter(|(_, word)| word.starts_with(['-', '+'])) {
@@ -69,12 +98,13 @@ impl Shell {
                     }
                 }
             }
+            "shift" if first.is_some_and(|count| count.contains(UNKNOWN)) => world.parameters = vec![unknown()],
             "shift" => drop(
                 world.parameters.drain(..first.and_then(|n| n.parse().ok()).unwrap_or(1).min(world.parameters.len())),
             ),
             "alias" => {
                 let pairs = operands.iter().filter_map(|operand| operand.split_once('='));
-                self.aliases.extend(pairs.map(|(name, text)| (name.to_owned(), text.to_owned())));
+                self.process.aliases.extend(pairs.map(|(name, text)| (name.to_owned(), text.to_owned())));
             }
             "eval" => return self.script(world, &arguments.join(" ")),
             "trap" => drop(self.apart(world.clone(), |shell, world| shell.script(world, first.unwrap_or_default()))),
@@ -85,17 +115,23 @@ impl Shell {
             }
             "command" | "builtin" => return self.nested(world, |shell, world| shell.builtin(world, operands)),
             "exit" => {
-                self.exited.push(world.with(Status::Either));
+                self.exited.push(world.with(status_of(first)));
                 return Vec::new();
             }
-            // Outside a function or a loop these fail and the line goes on, so both ways are followed.
-            "return" | "break" | "continue" => {
-                self.escaped.push(world.clone().with(Status::Either));
-                return vec![world.with(Status::Either)];
+            "return" if self.process.callers > 0 => {
+                self.escaped.push((Jump::Return, world.with(status_of(first))));
+                return Vec::new();
+            }
+            "break" | "continue" if self.loops > 0 => {
+                let loops = first.and_then(|count| count.parse().ok()).unwrap_or(1).clamp(1, self.loops);
+                let jump = if name == "break" { Jump::Break(loops) } else { Jump::Continue(loops) };
+                self.escaped.push((jump, world));
+                return Vec::new();
             }
             "false" => return vec![world.with(Status::Failure)],
             "true" | ":" => {}
             "pwd" => world.output += &format!("{}\n", world.directory.display()),
+            _ if let Some(path) = printed_path(&world, words) => world.output += &(path + "\n"),
             "echo" if has('e') => world.output += &(unescaped(&operands.join(" ")) + "\n"),
             "echo" => world.output += &(operands.join(" ") + "\n"),
             "printf" if options.is_empty() => world.output += &formatted(operands),
@@ -121,22 +157,6 @@ impl Shell {
         [moved.with(Status::Success)].into_iter().chain(stayed).collect()
     }
 
-    fn source(&mut self, world: World, name: &str) -> Vec<World> {
-        let path = world.path(name);
-        let on_disk = || {
-            path.metadata().ok().filter(|file| file.is_file() && file.len() <= LONGEST_SOURCED)?;
-            hardpan_iac::text::read(&path).ok().filter(|text| has_clue(text))
-        };
-        let piped = || world.input.clone().filter(|_| name == "/dev/stdin");
-        let Some(text) = world.disk.files.get(&path).cloned().or_else(piped).or_else(on_disk) else {
-            return world.after_anything();
-        };
-        let outer = self.escaped.len();
-        let mut worlds = self.script(world, &text.replace("\r\n", "\n"));
-        worlds.extend(self.escaped.drain(outer..));
-        worlds
-    }
-
     fn copy(&mut self, world: &mut World, is_tee: bool, files: &[String], appends: bool) {
         let read = |name: &String| world.disk.files.get(&world.path(name)).cloned().unwrap_or_else(unknown);
         let text = if is_tee || files.is_empty() {
@@ -148,6 +168,26 @@ impl Shell {
             self.write(world, world.path(name), &text, appends);
         }
         world.output += &text;
+    }
+}
+
+fn status_of(code: Option<&str>) -> Status {
+    code.and_then(|code| code.parse::<u8>().ok()).map(|code| code == 0).into()
+}
+
+/// What the commands print by which a script finds its own folder.
+fn printed_path(world: &World, words: &[String]) -> Option<String> {
+    let words: Vec<_> = words.iter().map(String::as_str).filter(|word| *word != "--").collect();
+    let text = |path: &Path| path.to_str().filter(|text| !text.contains(UNKNOWN)).map(str::to_owned);
+    match words[..] {
+        _ if words.iter().any(|word| word.contains(UNKNOWN)) => None,
+        ["dirname", path] => {
+            text(Path::new(path).parent()?).map(|name| if name.is_empty() { ".".into() } else { name })
+        }
+        ["basename", path] => text(Path::new(path).file_name()?.as_ref()),
+        ["realpath", path] | ["readlink", "-f", path] => text(&world.path(path).canonicalize().ok()?),
+        ["git", "rev-parse", "--show-toplevel"] if world.directory.is_dir() => text(repository_root(&world.directory)?),
+        _ => None,
     }
 }
 

@@ -3,8 +3,17 @@
 //! The line is followed through every [`World`] that it may lead to: after `cd a || cd b` there are two.
 
 mod builtins;
+mod clues;
+mod conditions;
+mod files;
+mod make;
+mod makefile;
 mod messages;
+mod options;
+mod redirects;
+mod simple;
 mod syntax;
+mod terraform;
 mod words;
 mod world;
 mod wrappers;
@@ -14,14 +23,18 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
 
-use brush_parser::ast::CompoundCommand;
+use brush_parser::ast::{CompoundCommand, Program};
+use brush_parser::word::WordPieceWithSource;
+use hardpan_iac::memo::Memo;
 
 use crate::guard::{Invocation, Plans, Variables};
+use clues::may_run_terraform;
 use world::World;
 
 const LONGEST_LINE: usize = 1 << 20;
 const MOST_STEPS: usize = 20_000;
 const MOST_WORLDS: usize = 256;
+const MOST_WORLDS_WITHOUT_TERRAFORM: usize = 3;
 const DEEPEST: usize = 48;
 /// The parser recurses once for each level of nesting, and a line can be all nesting. Untouched pages cost nothing.
 const STACK_BYTES: usize = 1 << 30;
@@ -36,6 +49,8 @@ pub(super) struct Reading {
     pub written: Vec<PathBuf>,
     /// Why the line may run Terraform in a way that `commands` does not show.
     pub doubt: Option<&'static str>,
+    /// A script or Makefile that may run Terraform and was not followed to its end.
+    pub unfinished: Option<String>,
 }
 
 pub(super) fn read(line: &str, directory: &Path) -> Reading {
@@ -47,28 +62,48 @@ pub(super) fn read(line: &str, directory: &Path) -> Reading {
     } else {
         drop(sender);
     }
-    let given_up = |_| Reading { doubt: mentions_terraform(line).then_some(TOO_INTRICATE), ..Reading::default() };
+    let given_up = |_| Reading { doubt: may_run_terraform(line).then_some(TOO_INTRICATE), ..Reading::default() };
     receiver.recv_timeout(PATIENCE).unwrap_or_else(given_up)
 }
 
-fn mentions_terraform(text: &str) -> bool {
-    let text = text.replace(['\'', '"', '\\'], "").to_lowercase();
-    ["terraform", "tofu", "terragrunt"].iter().any(|name| text.contains(name))
+/// How a world left the commands around it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Jump {
+    /// Out of this many loops.
+    Break(usize),
+    Continue(usize),
+    Return,
 }
 
-/// Whether a script could run Terraform or change what it acts on.
-fn has_clue(text: &str) -> bool {
-    ["TF_", "TG_", "AWS_"].iter().any(|prefix| text.contains(prefix)) || mentions_terraform(text)
+/// What belongs to one shell process, and is the same in all its worlds.
+#[derive(Default)]
+struct Process {
+    functions: BTreeMap<String, Rc<CompoundCommand>>,
+    aliases: BTreeMap<String, String>,
+    /// The variables that the running functions have declared `local`.
+    locals: Vec<String>,
+    /// How many functions and sourced files are running.
+    callers: usize,
+    /// The depth of its own commands, which `set -e` is sure to act on.
+    top: usize,
 }
 
 #[derive(Default)]
 struct Shell {
     reading: Reading,
     inherited: Variables,
-    functions: BTreeMap<String, Rc<CompoundCommand>>,
-    aliases: BTreeMap<String, String>,
-    /// Worlds that left by `break`, `continue` or `return`, for the enclosing loop or function to take up.
-    escaped: Vec<World>,
+    process: Process,
+    /// The script or Makefile on disk that is being followed, by the name that ran it.
+    file: Option<String>,
+    /// The files that are being run or sourced.
+    open_files: Vec<PathBuf>,
+    /// Parsing costs more than following, and each world meets the same text.
+    scripts: Memo<String, Option<Rc<Program>>>,
+    words: Memo<String, Option<Rc<[WordPieceWithSource]>>>,
+    /// How many loops are running.
+    loops: usize,
+    /// Worlds for the enclosing loop or function to take up.
+    escaped: Vec<(Jump, World)>,
     /// Worlds that left by `exit`, for the enclosing subshell to take up.
     exited: Vec<World>,
     /// For each plan that the line saves, its file and the `apply` that would do the same.
@@ -77,13 +112,15 @@ struct Shell {
     /// A whole command that is known only when the line runs.
     runs_unknown: bool,
     steps: usize,
+    /// Files have a budget of their own, so that none can keep the rest of the line from being followed.
+    steps_in_files: usize,
     depth: usize,
 }
 
 impl Shell {
     fn follow(line: &str, directory: &Path) -> Reading {
         let inherited = Invocation::new("", Vec::new(), directory).variables;
-        let mut shell = Self { inherited, names_terraform: mentions_terraform(line), ..Self::default() };
+        let mut shell = Self { inherited, names_terraform: may_run_terraform(line), ..Self::default() };
         shell.script(World::new(directory), line);
         if shell.runs_unknown && shell.reading.commands.is_empty() && line.contains("destroy") {
             shell.give_up("part of it is put together only when it runs");
@@ -92,15 +129,18 @@ impl Shell {
     }
 
     fn give_up(&mut self, why: &'static str) {
-        if self.names_terraform {
-            self.reading.doubt.get_or_insert(why);
+        match &self.file {
+            _ if !self.names_terraform => {}
+            Some(file) => self.reading.unfinished = Some(file.clone()),
+            None => self.reading.doubt = self.reading.doubt.or(Some(why)),
         }
     }
 
     /// Takes one step, one level deeper, if the limits allow.
     fn nested(&mut self, world: World, step: impl FnOnce(&mut Self, World) -> Vec<World>) -> Vec<World> {
-        self.steps += 1;
-        if self.steps > MOST_STEPS || self.depth > DEEPEST {
+        let steps = if self.file.is_some() { &mut self.steps_in_files } else { &mut self.steps };
+        *steps += 1;
+        if *steps > MOST_STEPS || self.depth > DEEPEST {
             self.give_up(TOO_INTRICATE);
             return Vec::new();
         }
@@ -123,12 +163,28 @@ impl Shell {
         outcomes
     }
 
+    /// Past `most` worlds, what differs between them becomes unknown, so that they merge.
+    fn thinned(&mut self, mut worlds: Vec<World>, most: usize) -> Vec<World> {
+        let most = if self.names_terraform { most } else { MOST_WORLDS_WITHOUT_TERRAFORM };
+        if worlds.len() > most {
+            World::blur_places(&mut worlds);
+            worlds = self.each(worlds, |_, world| vec![world]);
+        }
+        if worlds.len() > most {
+            World::blur_variables(&mut worlds, &self.inherited);
+            worlds = self.each(worlds, |_, world| vec![world]);
+        }
+        worlds
+    }
+
     /// Runs `step` in another process, of which only the files, the output and the status outlast it.
     fn apart(&mut self, parent: World, step: impl FnOnce(&mut Self, World) -> Vec<World>) -> Vec<World> {
         let outer = (std::mem::take(&mut self.exited), std::mem::take(&mut self.escaped));
+        let loops = std::mem::take(&mut self.loops);
         let mut ends = step(self, parent.clone());
+        self.loops = loops;
         ends.extend(std::mem::replace(&mut self.exited, outer.0));
-        ends.extend(std::mem::replace(&mut self.escaped, outer.1));
+        ends.extend(std::mem::replace(&mut self.escaped, outer.1).into_iter().map(|(_, world)| world));
         self.each(ends, |_, World { disk, output, status, .. }| vec![World { disk, output, status, ..parent.clone() }])
     }
 }

@@ -1,31 +1,27 @@
-//! Follows the shell's grammar: lists, pipelines, branches, loops and redirections.
+//! Follows the shell's grammar: lists, pipelines, branches and loops.
 
-use std::path::PathBuf;
 use std::rc::Rc;
 
-use brush_parser::ast::{self, CommandPrefixOrSuffixItem as Item, CompoundCommand as Compound, IoRedirect};
+use brush_parser::ast::{self, CompoundCommand as Compound};
 use brush_parser::{Parser, ParserOptions};
 
-use super::world::{Status, World, unknown};
-use super::{Shell, has_clue, mentions_terraform};
-use crate::guard::UNKNOWN;
+use super::clues::may_run_terraform;
+use super::conditions::fits;
+use super::redirects::Streams;
+use super::world::{Status, World};
+use super::{Jump, Shell};
 
-/// Where a command's redirections lead.
-#[derive(Default)]
-struct Streams {
-    input: Option<String>,
-    /// The file, and whether it is appended to.
-    output: Option<(PathBuf, bool)>,
-}
-
+/// Each `if` in a row can double the worlds.
+const MOST_WORLDS_IN_A_LIST: usize = 32;
 /// Each round of a loop over folders can double the worlds, by a step that may fail.
 const MOST_WORLDS_A_ROUND: usize = 8;
 
 impl Shell {
     pub(super) fn script(&mut self, world: World, text: &str) -> Vec<World> {
-        self.names_terraform |= mentions_terraform(text);
-        let Ok(program) = Parser::new(text.as_bytes(), &ParserOptions::default()).parse_program() else {
-            if mentions_terraform(text) {
+        self.names_terraform = self.names_terraform || may_run_terraform(text);
+        let parse = || Parser::new(text.as_bytes(), &ParserOptions::default()).parse_program().ok().map(Rc::new);
+        let Some(program) = self.scripts.get(text, parse) else {
+            if may_run_terraform(text) {
                 self.give_up("it cannot be parsed as a shell command");
             }
             return world.after_anything();
@@ -33,12 +29,13 @@ impl Shell {
         program.complete_commands.iter().fold(vec![world], |worlds, list| self.list(worlds, list))
     }
 
-    fn list(&mut self, mut worlds: Vec<World>, list: &ast::CompoundList) -> Vec<World> {
+    pub(super) fn list(&mut self, mut worlds: Vec<World>, list: &ast::CompoundList) -> Vec<World> {
         for ast::CompoundListItem(chain, separator) in &list.0 {
+            worlds = self.thinned(worlds, if self.loops > 0 { MOST_WORLDS_A_ROUND } else { MOST_WORLDS_IN_A_LIST });
             worlds = self.each(worlds, |shell, world| match separator {
                 ast::SeparatorOperator::Sequence => {
-                    // `set -e` is relied on only for the line's own plain commands: elsewhere it has many exceptions.
-                    let is_plain = shell.depth == 0
+                    // `set -e` is relied on only for a script's own plain commands: elsewhere it has many exceptions.
+                    let is_plain = shell.depth == shell.process.top
                         && chain.additional.is_empty()
                         && !chain.first.bang
                         && matches!(chain.first.seq[..], [ast::Command::Simple(_)]);
@@ -99,12 +96,12 @@ impl Shell {
                 shell.redirected(world, streams, |shell, world| shell.compound(world, compound))
             }
             ast::Command::Function(function) => {
-                shell.functions.insert(function.fname.value.clone(), Rc::new(function.body.0.clone()));
+                shell.process.functions.insert(function.fname.value.clone(), Rc::new(function.body.0.clone()));
                 vec![world.with(Status::Success)]
             }
             ast::Command::ExtendedTest(test, _) => {
-                shell.document(&mut world, &test.expr.to_string());
-                vec![world.with(Status::Either)]
+                let status = shell.extended_test(&mut world, &test.expr);
+                vec![world.with(status)]
             }
         })
     }
@@ -118,6 +115,7 @@ impl Shell {
             Compound::Arithmetic(arithmetic) => {
                 self.document(&mut world, &arithmetic.expr.value);
                 self.captured(&mut world, |shell, world| shell.script(world, &arithmetic.expr.value));
+                self.count(&mut world, &arithmetic.expr.value);
                 vec![world.with(Status::Either)]
             }
             Compound::IfClause(clause) => self.branches(world, clause),
@@ -133,16 +131,27 @@ impl Shell {
                 })
             }
             // A second round sees what the first one changed.
-            Compound::ArithmeticForClause(clause) => self.repeat(world, 0..2, |shell, world, _| {
-                [shell.list(vec![world.clone()], &clause.body.list), vec![world]].concat()
-            }),
-            Compound::WhileClause(clause) | Compound::UntilClause(clause) => {
+            Compound::ArithmeticForClause(clause) => {
+                self.count(&mut world, &clause.updater.as_ref().map(ToString::to_string).unwrap_or_default());
                 self.repeat(world, 0..2, |shell, world, _| {
-                    let tested = shell.list(vec![world], &clause.0);
-                    [shell.list(tested.clone(), &clause.1.list), tested].concat()
+                    [shell.list(vec![world.clone()], &clause.body.list), vec![world]].concat()
                 })
             }
+            Compound::WhileClause(clause) => self.conditional_loop(world, clause, false),
+            Compound::UntilClause(clause) => self.conditional_loop(world, clause, true),
         }
+    }
+
+    fn conditional_loop(&mut self, world: World, clause: &ast::WhileOrUntilClauseCommand, until: bool) -> Vec<World> {
+        let test = clause.0.to_string();
+        let takes_arguments = ["$#", "${#}", "$1", "${1", "getopts"].iter().any(|sign| test.contains(sign));
+        let rounds = 2 + if takes_arguments { world.parameters.len() } else { 0 };
+        self.repeat(world, 0..rounds, |shell, world, _| {
+            let (succeeded, failed) = World::fork(shell.list(vec![world], &clause.0));
+            let (going, done) = if until { (failed, succeeded) } else { (succeeded, failed) };
+            shell.escaped.extend(done.into_iter().map(|world| (Jump::Break(1), world)));
+            shell.list(going, &clause.1.list)
+        })
     }
 
     fn repeat<T>(
@@ -151,21 +160,24 @@ impl Shell {
         rounds: impl IntoIterator<Item = T>,
         body: impl Fn(&mut Self, World, &T) -> Vec<World>,
     ) -> Vec<World> {
-        let outer = self.escaped.len();
-        let mut worlds = vec![world];
+        let (mut worlds, mut done) = (vec![world], Vec::new());
+        self.loops += 1;
         for round in rounds {
+            let outer = self.escaped.len();
             worlds = self.each(worlds, |shell, world| body(shell, world, &round));
-            worlds.extend(self.escaped[outer..].iter().cloned());
-            if worlds.len() > MOST_WORLDS_A_ROUND {
-                World::blur_places(&mut worlds);
-                worlds = self.each(worlds, |_, world| vec![world]);
+            for (jump, world) in self.escaped.split_off(outer) {
+                match jump {
+                    Jump::Break(1) => world.merge_into(&mut done),
+                    Jump::Continue(1) => world.merge_into(&mut worlds),
+                    Jump::Break(loops) => self.escaped.push((Jump::Break(loops - 1), world)),
+                    Jump::Continue(loops) => self.escaped.push((Jump::Continue(loops - 1), world)),
+                    Jump::Return => self.escaped.push((jump, world)),
+                }
             }
-            if worlds.len() > MOST_WORLDS_A_ROUND {
-                World::blur_variables(&mut worlds, &self.inherited);
-                worlds = self.each(worlds, |_, world| vec![world]);
-            }
+            (worlds, done) = (self.thinned(worlds, MOST_WORLDS_A_ROUND), self.thinned(done, MOST_WORLDS_A_ROUND));
         }
-        worlds.into_iter().map(|world| world.with(Status::Either)).collect()
+        self.loops -= 1;
+        worlds.into_iter().chain(done).map(|world| world.with(Status::Either)).collect()
     }
 
     fn branches(&mut self, world: World, clause: &ast::IfClauseCommand) -> Vec<World> {
@@ -185,154 +197,23 @@ impl Shell {
 
     fn cases(&mut self, mut world: World, clause: &ast::CaseClauseCommand) -> Vec<World> {
         let value = self.text(&mut world, &clause.value.value);
-        let mut worlds = vec![world.clone().with(Status::Success)];
-        let mut falls_through = false;
+        let (mut worlds, mut falling) = (Vec::new(), Vec::new());
+        let mut is_settled = false;
         for case in &clause.cases {
-            let patterns: Vec<_> = case.patterns.iter().map(|pattern| self.text(&mut world, &pattern.value)).collect();
-            let may_match = |pattern: &String| *pattern == value || pattern.contains(['*', '?', '[', '(', UNKNOWN]);
-            if falls_through || value.contains(UNKNOWN) || patterns.iter().any(may_match) {
-                worlds.extend(case.cmd.iter().flat_map(|body| self.list(vec![world.clone()], body)));
-                falls_through = !matches!(case.post_action, ast::CaseItemPostAction::ExitCase);
+            let fit = |pattern: &ast::Word| fits(&value, &self.text(&mut world, &pattern.value), &pattern.value);
+            let fits: Vec<_> = case.patterns.iter().filter(|_| !is_settled).map(fit).collect();
+            falling.extend(fits.iter().any(|fit| *fit != Some(false)).then(|| world.clone().with(Status::Success)));
+            if let Some(body) = &case.cmd {
+                falling = self.list(falling, body);
+            }
+            let tests_on = matches!(case.post_action, ast::CaseItemPostAction::ContinueEvaluatingCases);
+            is_settled |= fits.contains(&Some(true)) && !tests_on;
+            worlds.extend(falling.iter().cloned());
+            if matches!(case.post_action, ast::CaseItemPostAction::ExitCase) {
+                falling.clear();
             }
         }
+        worlds.extend((!is_settled).then(|| world.with(Status::Success)));
         worlds
-    }
-
-    fn simple(&mut self, mut world: World, command: &ast::SimpleCommand) -> Vec<World> {
-        let (mut words, mut streams) = (Vec::new(), Streams::default());
-        let prefix = || command.prefix.iter().flat_map(|prefix| &prefix.0);
-        let name = command.word_or_name.as_ref().map(|word| word.value.as_str());
-        words.extend(name.iter().flat_map(|name| self.fields(&mut world, name)));
-        let declares = matches!(name, Some("export" | "declare" | "typeset" | "local" | "readonly"));
-        let suffix = command.suffix.iter().flat_map(|suffix| &suffix.0);
-        for item in prefix().filter(|item| !matches!(item, Item::AssignmentWord(..))).chain(suffix) {
-            match item {
-                Item::IoRedirect(redirect) => self.redirect(&mut world, redirect, &mut streams),
-                Item::AssignmentWord(assignment, _) if declares => {
-                    words.push(self.assign(&mut world, assignment, false))
-                }
-                Item::Word(word) | Item::AssignmentWord(_, word) => words.extend(self.fields(&mut world, &word.value)),
-                Item::ProcessSubstitution(_, group) => {
-                    let name = format!("/dev/fd/{UNKNOWN}{}", words.len());
-                    let text = self.captured(&mut world, |shell, world| shell.list(vec![world], &group.list));
-                    world.disk.files.insert(name.clone().into(), text);
-                    words.push(name);
-                }
-            }
-        }
-        let outer = world.variables.clone();
-        let assignments =
-            prefix().filter_map(|item| if let Item::AssignmentWord(one, _) = item { Some(one) } else { None });
-        let names: Vec<_> =
-            assignments.map(|assignment| self.assign(&mut world, assignment, !words.is_empty())).collect();
-        if words.is_empty() {
-            return self.redirected(world, streams, |_, world| vec![world.with(Status::Either)]);
-        }
-        let mut worlds = self.redirected(world, streams, |shell, world| shell.call(world, &words));
-        // Assignments before a command last only as long as it does.
-        for (world, name) in worlds.iter_mut().map(|world| (world, &names)) {
-            world.variables.retain(|known, _| !name.contains(known));
-            world
-                .variables
-                .extend(outer.iter().filter(|(known, _)| name.contains(known)).map(|(k, v)| (k.clone(), v.clone())));
-        }
-        worlds
-    }
-
-    /// Returns the variable's name.
-    fn assign(&mut self, world: &mut World, assignment: &ast::Assignment, export: bool) -> String {
-        let mut values = match &assignment.value {
-            ast::AssignmentValue::Scalar(word) => vec![self.text(world, &word.value)],
-            ast::AssignmentValue::Array(items) => {
-                items.iter().flat_map(|(_, word)| self.fields(world, &word.value)).collect()
-            }
-        };
-        let name = match &assignment.name {
-            ast::AssignmentName::VariableName(name) => name,
-            ast::AssignmentName::ArrayElementName(name, _) => {
-                values.push(unknown());
-                name
-            }
-        };
-        if assignment.append {
-            values.splice(..0, world.get(name, &self.inherited).unwrap_or_default());
-            if matches!(assignment.value, ast::AssignmentValue::Scalar(_)) {
-                values = vec![values.concat()];
-            }
-        }
-        world.set(name, values, export, &self.inherited);
-        name.clone()
-    }
-
-    fn redirect(&mut self, world: &mut World, redirect: &IoRedirect, streams: &mut Streams) {
-        use ast::{IoFileRedirectKind as Kind, IoFileRedirectTarget as Target};
-        match redirect {
-            IoRedirect::HereDocument(_, here) if here.requires_expansion => {
-                streams.input = Some(self.document(world, &here.doc.value));
-            }
-            IoRedirect::HereDocument(_, here) => streams.input = Some(here.doc.value.clone()),
-            IoRedirect::HereString(_, word) => streams.input = Some(self.text(world, &word.value)),
-            IoRedirect::OutputAndError(word, appends) => {
-                let name = self.text(world, &word.value);
-                streams.output = Some((world.path(&name), *appends));
-            }
-            IoRedirect::File(descriptor, kind, Target::Filename(word)) => {
-                let name = self.text(world, &word.value);
-                let path = world.path(&name);
-                match (descriptor, kind) {
-                    (None | Some(0), Kind::Read) => {
-                        streams.input = world.disk.files.get(&path).cloned().or(Some(unknown()))
-                    }
-                    (None | Some(1), Kind::Write | Kind::Clobber | Kind::Append) => {
-                        streams.output = Some((path, matches!(kind, Kind::Append)));
-                    }
-                    _ => {}
-                }
-            }
-            IoRedirect::File(_, kind, Target::ProcessSubstitution(_, group)) => {
-                let text = self.captured(world, |shell, world| shell.list(vec![world], &group.list));
-                if matches!(kind, Kind::Read) {
-                    streams.input = Some(text);
-                }
-            }
-            IoRedirect::File(_, _, Target::Duplicate(word)) => drop(self.text(world, &word.value)),
-            IoRedirect::File(_, _, Target::Fd(_)) => {}
-        }
-    }
-
-    fn redirected(
-        &mut self,
-        mut world: World,
-        streams: Streams,
-        step: impl FnOnce(&mut Self, World) -> Vec<World>,
-    ) -> Vec<World> {
-        let input = streams.input.map(|input| world.input.replace(input));
-        let earlier = streams.output.is_some().then(|| std::mem::take(&mut world.output));
-        let mut worlds = step(self, world);
-        for world in &mut worlds {
-            if let Some(input) = &input {
-                world.input.clone_from(input);
-            }
-            if let Some(((path, appends), earlier)) = streams.output.as_ref().zip(earlier.as_ref()) {
-                let text = std::mem::replace(&mut world.output, earlier.clone());
-                self.write(world, path.clone(), &text, *appends);
-            }
-        }
-        worlds
-    }
-
-    pub(super) fn write(&mut self, world: &mut World, path: PathBuf, text: &str, appends: bool) {
-        self.reading.written.push(path.clone());
-        // Each file that may or may not be written doubles the worlds, so only those that can matter are kept.
-        let is_telling = path.ends_with("environment") || path.extension().is_some_and(|e| e == "sh") || has_clue(text);
-        if !path.starts_with("/dev") && (is_telling || world.disk.files.contains_key(&path)) {
-            let file = world.disk.files.entry(path).or_default();
-            if !appends {
-                file.clear();
-            }
-            if !(file.ends_with(UNKNOWN) && text == unknown()) {
-                file.push_str(text);
-            }
-        }
     }
 }

@@ -6,8 +6,9 @@ use brush_parser::ParserOptions;
 use brush_parser::word::{self, BraceExpressionMember, BraceExpressionOrText, Parameter, ParameterExpr};
 use brush_parser::word::{SpecialParameter, TildeExpr, WordPiece, WordPieceWithSource};
 
+use super::clues::may_run_terraform;
 use super::world::{World, unknown};
-use super::{Shell, TOO_INTRICATE, mentions_terraform, messages};
+use super::{Shell, TOO_INTRICATE, messages};
 use crate::guard::UNKNOWN;
 
 /// A word that expands to more is taken as unknown.
@@ -27,7 +28,8 @@ enum Spaces {
 impl Shell {
     /// The arguments that one word becomes.
     pub(super) fn fields(&mut self, world: &mut World, word: &str) -> Vec<String> {
-        let braces = word.contains('{').then(|| word::parse_brace_expansions(word, &ParserOptions::default()).ok()?);
+        let has_braces = word.contains('{') && (word.contains(',') || word.contains(".."));
+        let braces = has_braces.then(|| word::parse_brace_expansions(word, &ParserOptions::default()).ok()?);
         let mut fields = Vec::new();
         for word in braces.flatten().map_or_else(|| vec![word.to_owned()], |parts| alternatives(&parts)) {
             let text = self.expand(world, &word, Spaces::Split);
@@ -59,7 +61,7 @@ impl Shell {
             return text.to_owned();
         }
         let pieces = word::parse_heredoc(text, &ParserOptions::default()).ok();
-        self.parsed(world, text, pieces, Spaces::Kept).replace(BREAK, " ")
+        self.parsed(world, text, pieces.as_deref(), Spaces::Kept).replace(BREAK, " ")
     }
 
     /// What `step` prints when it runs in a subshell.
@@ -80,19 +82,20 @@ impl Shell {
             return word.to_owned();
         }
         let word = messages::disguise(word);
-        messages::reveal(&self.parsed(world, &word, word::parse(&word, &ParserOptions::default()).ok(), spaces))
+        let pieces = self.words.get(&word, || word::parse(&word, &ParserOptions::default()).ok().map(Into::into));
+        messages::reveal(&self.parsed(world, &word, pieces.as_deref(), spaces))
     }
 
     fn parsed(
         &mut self,
         world: &mut World,
         source: &str,
-        pieces: Option<Vec<WordPieceWithSource>>,
+        pieces: Option<&[WordPieceWithSource]>,
         spaces: Spaces,
     ) -> String {
         let text =
-            pieces.map(|pieces| self.pieces(world, source, &pieces, spaces)).filter(|text| text.len() <= LONGEST_VALUE);
-        if text.is_none() && mentions_terraform(source) {
+            pieces.map(|pieces| self.pieces(world, source, pieces, spaces)).filter(|text| text.len() <= LONGEST_VALUE);
+        if text.is_none() && may_run_terraform(source) {
             self.give_up(TOO_INTRICATE);
         }
         text.unwrap_or_else(unknown)
@@ -120,6 +123,11 @@ impl Shell {
             }
             WordPiece::CommandSubstitution(script) | WordPiece::BackquotedCommandSubstitution(script) => {
                 split(self.captured(world, |shell, world| shell.script(world, &messages::reveal(script))))
+            }
+            // How many arguments `getopts` has taken.
+            WordPiece::ArithmeticExpression(expression) if expression.value.replace([' ', '$'], "") == "OPTIND-1" => {
+                let next = self.value(world, "OPTIND").parse::<usize>();
+                next.map_or_else(|_| unknown(), |next| next.saturating_sub(1).to_string())
             }
             WordPiece::ArithmeticExpression(expression) => {
                 self.document(world, &expression.value);
@@ -151,6 +159,8 @@ impl Shell {
 
     fn lookup(&self, world: &World, parameter: &Parameter) -> Option<String> {
         let joined = |values: &[String], concatenate| values.join(if concatenate { " " } else { "\0" });
+        // An unknown argument may be any number of them.
+        let has_all = || self.file.is_some() && !world.parameters.iter().any(|word| word.contains(UNKNOWN));
         Some(match parameter {
             Parameter::Named(name) => world.get(name, &self.inherited)?.into_iter().next().unwrap_or_default(),
             Parameter::NamedWithIndex { name, index } => {
@@ -159,7 +169,13 @@ impl Shell {
             Parameter::NamedWithAllIndices { name, concatenate } => {
                 joined(&world.get(name, &self.inherited)?, *concatenate)
             }
-            Parameter::Positional(at) => world.parameters.get(at.checked_sub(1)? as usize)?.clone(),
+            Parameter::Positional(at) => {
+                world.parameters.get(at.checked_sub(1)? as usize).cloned().or_else(|| has_all().then(String::new))?
+            }
+            Parameter::Special(SpecialParameter::PositionalParameterCount) if has_all() => {
+                world.parameters.len().to_string()
+            }
+            Parameter::Special(SpecialParameter::ShellName) => world.get("0", &self.inherited)?.concat(),
             Parameter::Special(SpecialParameter::AllPositionalParameters { concatenate }) => {
                 joined(&world.parameters, *concatenate)
             }

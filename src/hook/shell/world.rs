@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use crate::guard::{UNKNOWN, Variables};
 
@@ -11,6 +12,12 @@ pub(super) enum Status {
     Failure,
     #[default]
     Either,
+}
+
+impl From<Option<bool>> for Status {
+    fn from(holds: Option<bool>) -> Self {
+        holds.map_or(Self::Either, |holds| if holds { Self::Success } else { Self::Failure })
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -35,8 +42,8 @@ pub(super) struct World {
     pub directory: PathBuf,
     pub previous_directory: Option<PathBuf>,
     pub pushed: Vec<PathBuf>,
-    /// Those that the line has changed.
-    pub variables: BTreeMap<String, Variable>,
+    /// Those that the line has changed. Shared, since most steps copy a world and few set a variable.
+    pub variables: Rc<BTreeMap<String, Variable>>,
     /// The inherited variables are gone, as after `env -i`.
     pub is_cleared: bool,
     pub exports_all: bool,
@@ -116,7 +123,11 @@ impl World {
 
     /// The same for variables, such as a list of the folders that failed, and for the working directory.
     pub fn blur_variables(worlds: &mut [Self], inherited: &Variables) {
-        let names: BTreeSet<_> = worlds.iter().flat_map(|world| world.variables.keys().cloned()).collect();
+        let mut names = BTreeSet::new();
+        for [a, b] in worlds.array_windows().filter(|[a, b]| a.variables != b.variables) {
+            let differs = |name: &&String| a.variables.get(*name) != b.variables.get(*name);
+            names.extend(a.variables.keys().chain(b.variables.keys()).filter(differs).cloned());
+        }
         for name in names {
             let values: BTreeSet<_> = worlds.iter().map(|world| world.get(&name, inherited)).collect();
             if values.len() > 1 {
@@ -161,13 +172,41 @@ impl World {
     pub fn set(&mut self, name: &str, values: Vec<String>, export: bool, inherited: &Variables) {
         let was_exported = self.variables.get(name).map_or(inherited.contains_key(name), |old| old.is_exported);
         let is_exported = export || was_exported || self.exports_all;
-        self.variables.insert(name.to_owned(), Variable { values: Some(values), is_exported });
+        self.variables_mut().insert(name.to_owned(), Variable { values: Some(values), is_exported });
+    }
+
+    pub fn unset(&mut self, name: &str) {
+        self.variables_mut().insert(name.to_owned(), Variable::default());
+    }
+
+    /// Gives these variables the values that they had in `outer`.
+    pub fn restore(&mut self, names: &[String], outer: &BTreeMap<String, Variable>) {
+        for name in names {
+            match outer.get(name) {
+                Some(variable) => self.variables_mut().insert(name.clone(), variable.clone()),
+                None => self.variables_mut().remove(name),
+            };
+        }
+    }
+
+    pub fn variables_mut(&mut self) -> &mut BTreeMap<String, Variable> {
+        Rc::make_mut(&mut self.variables)
+    }
+
+    pub fn without_variables(self) -> Self {
+        Self { variables: Rc::default(), is_cleared: true, ..self }
+    }
+
+    /// What a new shell starts with.
+    pub fn of_child(mut self, parameters: &[String]) -> Self {
+        self.variables_mut().retain(|_, variable| variable.is_exported || variable.values.is_none());
+        Self { parameters: parameters.to_vec(), exports_all: false, exits_on_failure: false, ..self }
     }
 
     /// The variables that a program gets.
     pub fn environment(&self, inherited: &Variables) -> Variables {
         let mut environment = if self.is_cleared { Variables::new() } else { inherited.clone() };
-        for (name, variable) in &self.variables {
+        for (name, variable) in self.variables.iter() {
             match variable.values.as_ref().filter(|_| variable.is_exported) {
                 Some(values) => environment.insert(name.clone(), values.join(" ")),
                 None => environment.remove(name),

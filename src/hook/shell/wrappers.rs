@@ -1,8 +1,10 @@
-//! Programs: Terraform itself, and those that run another.
+//! Programs that run another: prefixes such as `sudo`, shells, and runners such as `aws-vault`.
 
-use super::world::{Status, Variable, World, unknown};
-use super::{Shell, mentions_terraform};
-use crate::guard::{Action, Command, Invocation, Plans, Program, UNKNOWN, listed, program_name};
+use super::Shell;
+use super::clues::mentions_terraform;
+use super::options::Options;
+use super::world::{World, unknown};
+use crate::guard::{Action, Plans, Program, UNKNOWN, listed, program_name};
 
 /// A program, its options that take a value, and how many operands come before the command.
 const PREFIXES: [(&str, &str, usize); 20] = [
@@ -27,7 +29,7 @@ const PREFIXES: [(&str, &str, usize); 20] = [
     ("xargs", "-I -J -n -P -L -d -a -E -s --max-args --max-procs --delimiter --arg-file", 0),
     ("hardpan", "--policy --context --audit --format", 1),
 ];
-const SHELLS: &str = "sh bash zsh dash ksh ash mksh fish";
+pub(super) const SHELLS: &str = "sh bash zsh dash ksh ash mksh fish";
 /// Programs that run a command found somewhere among their arguments, perhaps as one string.
 const RUNNERS: &str = "aws-vault assume granted saml2aws aws-okta awsudo aws-sso chamber doppler op dotenv dotenvx direnv \
     envchain sops infisical mise asdf tenv nix nix-shell devbox uv uvx poetry pipenv npx bundle watch parallel script su \
@@ -54,13 +56,15 @@ impl Shell {
                 let program = name.trim_end_matches("env").to_owned();
                 shell.program(world, &[&[program], &arguments[1..]].concat())
             }
+            "atmos" => shell.atmos(world, arguments),
+            "make" | "gmake" => shell.make(world, arguments),
             "find" | "fd" => shell.find(world, arguments),
             name if listed(SHELLS, name) => shell.interpreter(world, arguments),
             name if listed(RUNNERS, name) || listed(REMOTE, name) => shell.runner(world, name, arguments),
             name => match PREFIXES.iter().find(|(prefix, ..)| *prefix == name) {
                 Some(&(_, valued, skipped)) => shell.prefixed(world, name, Options::split(arguments, valued, skipped)),
                 None if listed(READERS, name) => world.after_anything(),
-                None => shell.unlisted(world, arguments),
+                None => [shell.executable(&world, path, arguments), shell.unlisted(world, arguments)].concat(),
             },
         };
         self.nested(world, |shell, world| shell.apart(world, run))
@@ -82,82 +86,6 @@ impl Shell {
         }
     }
 
-    fn invocation(&self, world: &World, words: &[String]) -> (Invocation, Command) {
-        let invocation = Invocation {
-            program: if words[0].contains(UNKNOWN) && Program::of(&words[0]).is_none() {
-                "terraform".into()
-            } else {
-                words[0].clone()
-            },
-            arguments: words[1..].to_vec(),
-            directory: world.directory.clone(),
-            variables: world.environment(&self.inherited),
-            workspace: None,
-            backend_settings: Vec::new(),
-        };
-        let command = Command::parse(&invocation);
-        (invocation, command)
-    }
-
-    fn terraform(&mut self, mut world: World, words: &[String], plans: Plans) -> Vec<World> {
-        self.names_terraform = true;
-        let (mut invocation, command) = self.invocation(&world, words);
-        let folder = world.path(&command.directory.to_string_lossy());
-        let data = folder.join(invocation.variable("TF_DATA_DIR").unwrap_or(".terraform"));
-        let selection = world.path(&data.join("environment").to_string_lossy());
-        invocation.workspace = world.disk.files.get(&selection).cloned();
-        invocation.backend_settings = world.disk.backends.get(&folder).cloned().unwrap_or_default();
-        let beside = |file: &str| world.path(&folder.join(file).to_string_lossy());
-        let last_plan = world.disk.last_plan.map(|at| &self.plans[at]);
-        let planned = last_plan.filter(|(file, _)| command.saved_plan().is_some_and(|name| beside(name) == *file));
-        let own = (invocation.clone(), if planned.is_some() { Plans::Deferred } else { plans });
-        for found in planned.map(|(_, apply)| (apply.clone(), Plans::Deferred)).into_iter().chain([own]) {
-            if !self.reading.commands.contains(&found) {
-                self.reading.commands.push(found);
-            }
-        }
-        let plan_file = command.values("out").last().filter(|file| !file.contains(UNKNOWN)).map(beside);
-
-        let mut changed = world.clone();
-        let settings: Vec<_> = command.values("backend-config").map(str::to_owned).collect();
-        match (command.verb.as_str(), command.operands.first()) {
-            ("workspace select" | "workspace new", Some(name)) => {
-                drop(changed.disk.files.insert(selection, name.clone()))
-            }
-            ("plan", _) if let Some(file) = plan_file => {
-                let plan = (file, as_apply(invocation));
-                // If `plan` fails, an older file of that name stays.
-                let has_older = plan.0.exists() || self.plans.iter().any(|other| other.0 == plan.0 && *other != plan);
-                let known = self.plans.iter().position(|other| *other == plan);
-                changed.disk.last_plan = Some(known.unwrap_or(self.plans.len()));
-                world.disk.last_plan = changed.disk.last_plan.filter(|_| !has_older);
-                self.plans.extend(known.is_none().then_some(plan));
-            }
-            ("init", _) if !settings.is_empty() => drop(changed.disk.backends.insert(folder, settings)),
-            _ => return world.after_anything(),
-        }
-        let outcome = |world: World, status| world.after_anything().into_iter().map(move |world| world.with(status));
-        outcome(changed, Status::Success).chain(outcome(world, Status::Failure)).collect()
-    }
-
-    /// `$TF destroy` is taken for Terraform, and `$KUBECTL apply` is not.
-    fn unknown_program(&mut self, world: World, words: &[String]) -> Vec<World> {
-        let (_, command) = self.invocation(&world, words);
-        let is_telling = command.action == Action::Destroy && command.verb != "apply"
-            || words.iter().any(|word| word.ends_with("-auto-approve"));
-        // `-f` is kubectl's, and many programs have a `test`.
-        let is_foreign = command.verb == "test" || words.iter().any(|word| word == "-f" || word == "-k");
-        if !command.verb.is_empty() && (is_telling || self.names_terraform && !is_foreign) {
-            return self.terraform(world, words, Plans::Unread);
-        }
-        self.runs_unknown |= words.len() == 1;
-        match words.iter().position(|word| Program::of(word).is_some()) {
-            // `$SUDO terraform destroy`.
-            Some(at) => self.program(world, &words[at..]),
-            None => world.after_anything(),
-        }
-    }
-
     /// Whether these words are surely a command that leads to Terraform, rather than names that mention it.
     fn is_command(&self, world: &World, words: &[String]) -> bool {
         let Some(name) = words.first().map(|path| program_name(path)) else { return false };
@@ -166,7 +94,9 @@ impl Shell {
             return !command.verb.is_empty() || command.action == Action::Destroy;
         }
         // `exec` is the runner's own subcommand.
-        listed(SHELLS, &name) || name != "exec" && PREFIXES.iter().any(|(prefix, ..)| *prefix == name)
+        listed(SHELLS, &name)
+            || name == "atmos"
+            || name != "exec" && PREFIXES.iter().any(|(prefix, ..)| *prefix == name)
     }
 
     fn interpreter(&mut self, mut world: World, arguments: &[String]) -> Vec<World> {
@@ -175,13 +105,13 @@ impl Shell {
         let (text, parameters) = match options.command {
             _ if has('n') => return world.after_anything(),
             [text, rest @ ..] if has('c') => (Some(text.clone()), rest.get(1..).unwrap_or_default()),
-            [file, rest @ ..] if !has('s') && file != "/dev/stdin" => {
-                (world.disk.files.get(&world.path(file)).cloned(), rest)
-            }
+            [file, rest @ ..] if !has('s') && file != "/dev/stdin" => match world.disk.files.get(&world.path(file)) {
+                Some(text) => (Some(text.clone()), rest),
+                None => return [self.script_file(&world, file, rest, has('e')), world.after_anything()].concat(),
+            },
             rest => (world.input.take(), rest),
         };
-        world.parameters = parameters.to_vec();
-        world.variables.retain(|_, variable| variable.is_exported || variable.values.is_none());
+        let world = world.of_child(parameters);
         match text {
             Some(text) => self.script(world, &text),
             None => world.after_anything(),
@@ -196,10 +126,8 @@ impl Shell {
             "env" | "sudo" => {
                 for (option, value) in &options.given {
                     match (name, *option) {
-                        ("env", "-i" | "-" | "--ignore-environment") => world = without_variables(world),
-                        ("env", "-u" | "--unset") => {
-                            drop(world.variables.insert((*value).to_owned(), Variable::default()))
-                        }
+                        ("env", "-i" | "-" | "--ignore-environment") => world = world.without_variables(),
+                        ("env", "-u" | "--unset") => world.unset(value),
                         ("env", "-C") | ("sudo", "-D") | (_, "--chdir") => world.directory = world.path(value),
                         ("env", "-S" | "--split-string") => {
                             drop(command.splice(..0, shlex::split(value).unwrap_or_default()))
@@ -213,27 +141,13 @@ impl Shell {
         let settings: Vec<_> = command.iter().map_while(|word| word.split_once('=')).collect();
         // Whether sudo passes variables on is for its own settings to say.
         let may_clear = name == "sudo" && !options.has(&["-E", "--preserve-env"]);
-        let worlds = may_clear.then(|| without_variables(world.clone())).into_iter().chain([world]).collect();
+        let worlds = may_clear.then(|| world.clone().without_variables()).into_iter().chain([world]).collect();
         self.each(worlds, |shell, mut world| {
             settings
                 .iter()
                 .for_each(|(name, value)| world.set(name, vec![(*value).to_owned()], true, &shell.inherited));
             shell.program(world, &command[settings.len()..])
         })
-    }
-
-    /// `hardpan guard` reads a saved plan itself, which counts only if the line leaves its settings alone.
-    fn guarded(&mut self, world: World, options: &Options) -> Vec<World> {
-        if options.skipped != ["guard"] || options.has(&["--check", "--dry-run"]) {
-            return world.after_anything();
-        }
-        let is_setting = |name: &String| ["HARDPAN_", "XDG_", "HOME"].iter().any(|start| name.starts_with(start));
-        let is_altered =
-            options.has(&["--policy", "--context"]) || world.is_cleared || world.variables.keys().any(is_setting);
-        match options.command.first().and_then(|path| Program::of(path)) {
-            Some(_) if !is_altered => self.terraform(world, options.command, Plans::Deferred),
-            _ => self.program(world, options.command),
-        }
     }
 
     fn xargs(&mut self, mut world: World, options: &Options) -> Vec<World> {
@@ -291,9 +205,12 @@ impl Shell {
             }
             // An image is named for its program, as in `hashicorp/terraform:1.9`.
             let program = word.rsplit('/').next().and_then(|last| last.split([':', '@']).next()).unwrap_or_default();
+            // Before `--`, a script's name may be the argument of a linter.
+            let is_local = at > 0 && arguments[at - 1] == "--" && (word == "make" || word.starts_with("./"));
+            let program = if is_local { word } else { program };
             let command: Vec<_> = [program.to_owned()].into_iter().chain(arguments[at + 1..].iter().cloned()).collect();
             let is_script = word.contains(char::is_whitespace) && mentions_terraform(word);
-            if !is_script && !self.is_command(&world, &command) {
+            if !is_script && !is_local && !self.is_command(&world, &command) {
                 match word.split_once('=') {
                     Some((variable, value)) if variable.starts_with("TF_") => {
                         world.set(variable, vec![value.to_owned()], true, &self.inherited);
@@ -315,58 +232,5 @@ impl Shell {
             Some(script) => self.script(world, &script),
             None => world.after_anything(),
         }
-    }
-}
-
-/// The `apply` that takes the same arguments as this `plan`.
-fn as_apply(mut plan: Invocation) -> Invocation {
-    plan.arguments.iter_mut().filter(|word| *word == "plan").for_each(|word| "apply".clone_into(word));
-    let extra = plan.variables.remove("TF_CLI_ARGS_plan").unwrap_or_default();
-    plan.variables.insert("TF_CLI_ARGS_apply".to_owned(), extra);
-    plan
-}
-
-fn without_variables(mut world: World) -> World {
-    world.variables.clear();
-    World { is_cleared: true, ..world }
-}
-
-/// A wrapper's arguments: options, some operands of its own, then the command.
-struct Options<'a> {
-    /// Names and values, which are empty for a switch.
-    given: Vec<(&'a str, &'a str)>,
-    skipped: Vec<&'a str>,
-    command: &'a [String],
-}
-
-impl<'a> Options<'a> {
-    fn split(arguments: &'a [String], valued: &'static str, operands: usize) -> Self {
-        let mut options = Self { given: Vec::new(), skipped: Vec::new(), command: arguments };
-        while let Some(word) = options.command.first() {
-            let is_option = word.starts_with(['-', '+']);
-            if !is_option && options.skipped.len() == operands {
-                break;
-            }
-            options.command = &options.command[1..];
-            // In a cluster such as `-euo pipefail` or `-n1`, the first letter that takes a value ends it.
-            let letters = word.char_indices().skip(1).take_while(|_| is_option && !word.starts_with("--"));
-            let short = letters.into_iter().find_map(|(at, letter)| {
-                let name = valued.split(' ').find(|name| name.len() == 2 && name.ends_with(letter))?;
-                options.given.extend((at > 1).then(|| (&word[..at], "")));
-                Some((name, &word[at + 1..]))
-            });
-            let (name, mut value) = short.or_else(|| word.split_once('=')).unwrap_or((word, ""));
-            if let Some((next, rest)) =
-                options.command.split_first().filter(|_| is_option && value.is_empty() && listed(valued, name))
-            {
-                (value, options.command) = (next, rest);
-            }
-            if is_option { options.given.push((name, value)) } else { options.skipped.push(word) }
-        }
-        options
-    }
-
-    fn has(&self, names: &[&str]) -> bool {
-        self.given.iter().any(|(name, _)| names.contains(name))
     }
 }

@@ -1,0 +1,115 @@
+//! Follows `make` through the recipes of its goals. Every target counts as out of date.
+
+use std::collections::BTreeSet;
+
+use super::Shell;
+use super::makefile::Makefile;
+use super::options::Options;
+use super::world::World;
+use crate::guard::Variables;
+
+const USUAL_NAMES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
+const MOST_TARGETS: usize = 200;
+/// Hands the command line's variables on to a `make` in a recipe, one a line.
+const HANDED_ON: &str = "MAKEOVERRIDES";
+
+impl Shell {
+    pub(super) fn make(&mut self, world: World, arguments: &[String]) -> Vec<World> {
+        let options = Options::split(arguments, "-C --directory -f --file --makefile -I -o -W", usize::MAX);
+        let values = |names: &'static [&str]| {
+            options.given.iter().filter(|(name, _)| names.contains(name)).map(|(_, value)| *value)
+        };
+        let mut child = world.clone().of_child(&[]);
+        values(&["-C", "--directory"]).for_each(|folder| child.directory = child.path(folder));
+        let usual = || USUAL_NAMES.into_iter().find(|name| child.directory.join(name).is_file());
+        let only_prints = options.has(&["-n", "--dry-run", "--just-print", "-q", "-h", "--help", "-v", "--version"]);
+        let Some(name) = values(&["-f", "--file", "--makefile"]).next().or_else(usual).filter(|_| !only_prints) else {
+            return world.after_anything();
+        };
+
+        let (settings, goals): (Vec<_>, Vec<_>) = options.skipped.iter().copied().partition(|word| word.contains('='));
+        let mut variables = child.environment(&self.inherited);
+        let settings = format!("{}\n{}", variables.remove(HANDED_ON).unwrap_or_default(), settings.join("\n"));
+        let overrides = settings.lines().filter_map(|line| line.split_once('='));
+        let overrides = overrides.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        let here = child.directory.to_string_lossy();
+        let named = goals.join(" ");
+        let given = [("MAKE", "make"), ("CURDIR", &here), ("PWD", &here), ("MAKECMDGOALS", &named)];
+        variables.extend(given.map(|(name, value)| (name.to_owned(), value.to_owned())));
+        let mut makefile = Makefile::new(variables, overrides);
+        makefile.read(&child.directory, name);
+        child.set(HANDED_ON, vec![settings], true, &self.inherited);
+
+        let mut targets = makefile.rules.iter().flat_map(|rule| &rule.targets);
+        let first = makefile.variables.get(".DEFAULT_GOAL").or_else(|| targets.find(|name| !name.starts_with('.')));
+        let mut run = Run { makefile: &makefile, made: BTreeSet::new(), commands: Vec::new() };
+        for goal in goals.iter().copied().chain(first.map(String::as_str).filter(|_| goals.is_empty())) {
+            run.add(goal, Variables::new());
+        }
+        let ends = self.in_file(name, &child.path(name), |shell| shell.recipes(child, &run.commands));
+        [ends, world.after_anything()].concat()
+    }
+
+    /// Each command has a shell of its own, and runs only if the one before succeeded.
+    fn recipes(&mut self, world: World, commands: &[(String, Variables)]) -> Vec<World> {
+        let mut worlds = vec![world];
+        for (command, exported) in commands {
+            let text = command.trim_start_matches(['@', '-', '+', ' ', '\t']);
+            worlds = self.each(worlds, |shell, world| {
+                shell.apart(world, |shell, mut world| {
+                    for (name, value) in exported {
+                        world.set(name, vec![value.clone()], true, &shell.inherited);
+                    }
+                    shell.script(world, text)
+                })
+            });
+            if !command[..command.len() - text.len()].contains('-') {
+                worlds = World::fork(worlds).0;
+            }
+        }
+        worlds
+    }
+}
+
+/// The commands that some goals lead to, in order, each with the variables that it is given.
+struct Run<'a> {
+    makefile: &'a Makefile,
+    made: BTreeSet<String>,
+    commands: Vec<(String, Variables)>,
+}
+
+impl Run<'_> {
+    fn add(&mut self, target: &str, mut own: Variables) {
+        if self.made.len() >= MOST_TARGETS || !self.made.insert(target.to_owned()) {
+            return;
+        }
+        let makefile = self.makefile;
+        let stem = |name: &String| match name.split_once('%') {
+            Some((start, end)) => target.strip_prefix(start)?.strip_suffix(end).filter(|stem| !stem.is_empty()),
+            None => (name == target).then_some(""),
+        };
+        let mut rules: Vec<_> =
+            makefile.rules.iter().filter_map(|rule| Some((rule, rule.targets.iter().find_map(stem)?))).collect();
+        // Of the patterns with a recipe, only the closest counts, and only if no rule names the target itself.
+        let closest = rules.iter().filter(|(rule, _)| !rule.recipe.is_empty()).map(|(_, stem)| stem.len()).min();
+        rules.retain(|(rule, stem)| rule.recipe.is_empty() || Some(stem.len()) == closest);
+        own.extend(rules.iter().filter_map(|(rule, _)| rule.setting.clone()));
+        for (rule, stem) in &rules {
+            rule.prerequisites.iter().for_each(|name| self.add(&name.replace('%', stem), own.clone()));
+        }
+        let all = makefile.variables.keys().chain(own.keys()).filter(|_| makefile.exports_all);
+        let exported = all.chain(&makefile.exported).chain(makefile.overrides.keys());
+        let exported: Variables =
+            exported.map(|name| (name.clone(), makefile.expand(&format!("$({name})"), &own))).collect();
+        let has_one_shell = makefile.rules.iter().any(|rule| rule.targets == [".ONESHELL"]);
+        for (rule, stem) in rules {
+            own.extend([("@".to_owned(), target.to_owned()), ("*".to_owned(), stem.to_owned())]);
+            let text = makefile.expand(&rule.recipe.join("\n"), &own);
+            let commands = match has_one_shell {
+                true => vec![text.replace("\n@", "\n")],
+                false => text.lines().map(str::to_owned).collect(),
+            };
+            self.commands.extend(commands.into_iter().map(|command| (command, exported.clone())));
+        }
+    }
+}

@@ -4,6 +4,8 @@
 pub const FILE_BYTES: u64 = 1 << 30;
 /// Bytes in one source file or template.
 pub const SOURCE_BYTES: usize = 64 << 20;
+/// Bytes in a path that scanned code names.
+pub const PATH_BYTES: usize = 4096;
 /// Levels of nesting in a file or a value.
 pub const NESTING: usize = 128;
 /// Instances of resources and modules in one configuration.

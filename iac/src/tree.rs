@@ -1,24 +1,38 @@
 //! The files that a scan may read: folders on disk, and texts that stand in front of them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::Metadata;
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+
+use crate::memo::Memo;
 use crate::{limits, text};
 
 /// Scanned code is untrusted, so every read passes here, and nothing outside the boundaries is reached, by `..` or by link.
 ///
-/// Paths are absolute and [`normalize`]d.
-#[derive(Clone, Debug, Default)]
+/// Paths are absolute and [`normalize`]d. Where a folder really is gets looked up once, so a tree serves one operation.
+#[derive(Debug, Default)]
 pub struct Tree {
-    boundaries: Vec<PathBuf>,
+    boundaries: FxHashSet<PathBuf>,
     overlay: BTreeMap<PathBuf, String>,
+    /// Where each folder really is, if that is inside.
+    real_folders: Memo<PathBuf, Option<PathBuf>>,
+}
+
+/// A clone looks at the disk afresh.
+impl Clone for Tree {
+    fn clone(&self) -> Self {
+        Self { boundaries: self.boundaries.clone(), overlay: self.overlay.clone(), real_folders: Memo::default() }
+    }
 }
 
 impl Tree {
     /// Lets reads reach `path` and all below it.
     pub fn allow(&mut self, path: &Path) -> io::Result<()> {
-        self.boundaries.push(path.canonicalize()?);
+        self.boundaries.insert(path.canonicalize()?);
+        self.real_folders = Memo::default();
         Ok(())
     }
 
@@ -38,8 +52,7 @@ impl Tree {
         if let Some(text) = self.overlay.get(path) {
             return Ok(text.clone().into_bytes());
         }
-        let real = self.resolve(path)?;
-        let metadata = real.metadata()?;
+        let (real, metadata) = self.resolve(path)?;
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
@@ -50,17 +63,17 @@ impl Tree {
     }
 
     pub fn is_file(&self, path: &Path) -> bool {
-        self.overlay.contains_key(path) || self.resolve(path).is_ok_and(|real| real.is_file())
+        self.overlay.contains_key(path) || self.resolve(path).is_ok_and(|(_, metadata)| metadata.is_file())
     }
 
     pub fn is_dir(&self, path: &Path) -> bool {
-        self.overlaid_under(path).next().is_some() || self.resolve(path).is_ok_and(|real| real.is_dir())
+        self.overlaid_under(path).next().is_some() || self.resolve(path).is_ok_and(|(_, metadata)| metadata.is_dir())
     }
 
     /// What a folder holds other than folders, sorted.
     pub fn list(&self, dir: &Path) -> io::Result<Vec<PathBuf>> {
         let mut found: BTreeSet<_> = self.overlaid_under(dir).filter(|p| p.parent() == Some(dir)).cloned().collect();
-        match self.resolve(dir).and_then(std::fs::read_dir) {
+        match self.resolve(dir).and_then(|(real, _)| std::fs::read_dir(real)) {
             Ok(entries) => {
                 for entry in entries {
                     let entry = entry?;
@@ -109,15 +122,29 @@ impl Tree {
         from.skip_while(move |path| *path == dir).take_while(move |path| path.starts_with(dir))
     }
 
-    fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
-        let inside = |real: &Path| self.boundaries.iter().any(|boundary| real.starts_with(boundary));
+    /// Where a path really leads, and what is there.
+    fn resolve(&self, path: &Path) -> io::Result<(PathBuf, Metadata)> {
+        let inside = |real: &Path| real.ancestors().any(|above| self.boundaries.contains(above));
         // A path outside gets the same answer whether or not it exists.
         let outside = || io::Error::new(ErrorKind::PermissionDenied, "it lies outside the repository or scan root");
         if self.boundaries.is_empty() {
             return Err(io::Error::new(ErrorKind::NotFound, "it is not among the files given"));
         }
+        if path.as_os_str().len() > limits::PATH_BYTES {
+            return Err(io::Error::other(format!("its path passes the limit of {} bytes", limits::PATH_BYTES)));
+        }
+        // Canonicalising asks the system about every folder on the way, so it is kept for folders and links.
+        if let Some((folder, name)) = path.parent().zip(path.file_name())
+            && let Some(real) = self.real_folders.get(folder, || folder.canonicalize().ok().filter(|real| inside(real)))
+        {
+            let real = real.join(name);
+            let metadata = real.symlink_metadata()?;
+            if !metadata.is_symlink() {
+                return Ok((real, metadata));
+            }
+        }
         match path.canonicalize() {
-            Ok(real) if inside(&real) => Ok(real),
+            Ok(real) if inside(&real) => real.metadata().map(|metadata| (real, metadata)),
             Err(error) if path.ancestors().find_map(|up| up.canonicalize().ok()).is_some_and(|real| inside(&real)) => {
                 Err(error)
             }

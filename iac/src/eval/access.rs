@@ -5,11 +5,15 @@ use crate::functions::{is_scalar, one_of};
 use crate::hcl::Step;
 use crate::{Data, Origin, Pos, Shape, Unknown, Value};
 
+/// The most elements that an unknown key is tried against.
+const FEW: usize = 16;
+
 /// Terraform's `value.name`. What a resource does not set is a reference, since deployment may compute it.
 pub fn attribute(value: &Value, name: &str) -> Result<Value> {
     let object = match &value.data {
         Data::Unknown(unknown) => return Ok(part_of_unknown(value, unknown, &name.into())),
         Data::Object(object) => object,
+        _ if let Some(block) = only_block(value) => return attribute(&block, name),
         _ => return Err(Error::new(format!("{} has no attribute `{name}`", value.type_name()))),
     };
     match (value.get(name), &object.owner) {
@@ -31,6 +35,16 @@ pub fn attribute(value: &Value, name: &str) -> Result<Value> {
     }
 }
 
+/// Only a provider's schema tells whether a nested block is read as `a.b[0].c` or as `a.b.c`, so both work.
+pub(crate) fn only_block(blocks: &Value) -> Option<Value> {
+    let [only] = blocks.as_slice()? else { return None };
+    (only.origin.site.is_some() && only.as_object()?.owner.is_some()).then(|| {
+        let block = blocks.hand_down(only);
+        let origin = Origin { site: Pos::NONE, ..block.origin };
+        block.with_origin(origin)
+    })
+}
+
 fn is_naming(attribute: &str) -> bool {
     ["name", "bucket", "identifier", "_id"].iter().any(|ending| attribute.ends_with(ending))
 }
@@ -49,14 +63,19 @@ pub fn index(value: &Value, key: &Value) -> Result<Value> {
     match &value.data {
         Data::Unknown(unknown) => Ok(part_of_unknown(value, unknown, key)),
         Data::List(_) | Data::Object(_) if key.is_unknown() => {
-            const FEW: usize = 16;
-            let options: Vec<_> = value.items().chain(value.entries().map(|(_, v)| v)).take(FEW + 1).collect();
+            let options = first_elements(value);
             match options.as_slice() {
                 [] => Err(Error::new("an empty collection has no element")),
                 [only] if only.as_object().is_some_and(|object| object.owner.is_some()) => Ok(only.clone()),
                 // A key that is missing may be caught by `try`, so the options are not all there is.
                 _ => Ok(Value::derived_unknown("index", &[key.clone(), Value::list(options)])),
             }
+        }
+        Data::List(_)
+            if key.to_number().is_none()
+                && let Some((name, block)) = key.as_str().zip(only_block(value)) =>
+        {
+            attribute(&block, name)
         }
         Data::List(list) => {
             let at = key.to_number().filter(|at| at.fract() == 0.0 && *at >= 0.0);
@@ -66,6 +85,11 @@ pub fn index(value: &Value, key: &Value) -> Result<Value> {
         Data::Object(_) => attribute(value, &key.to_text().ok_or_else(|| Error::new("an object's key is a string"))?),
         _ => Err(Error::new(format!("{} cannot be indexed", value.type_name()))),
     }
+}
+
+/// A collection's elements, or one more than [`FEW`] of them.
+fn first_elements(collection: &Value) -> Vec<Value> {
+    collection.items().chain(collection.entries().map(|(_, value)| value)).take(FEW + 1).collect()
 }
 
 fn part_of_unknown(whole: &Value, unknown: &Unknown, key: &Value) -> Value {
@@ -98,18 +122,57 @@ fn lenient_index(value: &Value, key: &Value) -> Result<Value> {
         }
         _ => None,
     };
-    Ok(found.unwrap_or_else(|| Value::null().with_origin(value.origin.lacking())))
+    Ok(found.unwrap_or_else(|| absent_from(value)))
+}
+
+fn absent_from(value: &Value) -> Value {
+    Value::null().with_origin(value.origin.lacking())
 }
 
 impl Evaluator<'_> {
     pub(super) fn traverse(&mut self, start: Value, steps: &[Step]) -> Result<Value> {
-        steps.iter().try_fold(start, |value, step| match (step, self.dialect) {
-            (Step::Attribute(name), Dialect::Terraform) => attribute(&value, name),
-            (Step::Attribute(name), Dialect::Rule) => lenient_index(&value, &name.clone().into()),
-            (Step::Index(key), Dialect::Terraform) => index(&value, &self.evaluate(key)?),
-            (Step::Index(key), Dialect::Rule) => lenient_index(&value, &self.evaluate(key)?),
-            (Step::Splat(each), _) => self.splat(&value, each),
-        })
+        let mut value = start;
+        for (at, step) in steps.iter().enumerate() {
+            value = match (step, self.dialect) {
+                (Step::Attribute(name), Dialect::Terraform) => attribute(&value, name)?,
+                (Step::Attribute(name), Dialect::Rule) => match value.data {
+                    Data::Object(_) | Data::Null => value.get(name).unwrap_or_else(|| absent_from(&value)),
+                    _ => lenient_index(&value, &name.clone().into())?,
+                },
+                (Step::Index(key), Dialect::Terraform) => {
+                    let key = self.evaluate(key)?;
+                    if let Some(setting) = self.setting_by_unknown_key(&value, &key, &steps[at + 1..])? {
+                        return Ok(setting);
+                    }
+                    index(&value, &key)?
+                }
+                (Step::Index(key), Dialect::Rule) => lenient_index(&value, &self.evaluate(key)?)?,
+                (Step::Splat(each), _) => self.splat(&value, each)?,
+            };
+        }
+        Ok(value)
+    }
+
+    /// `settings[environment].size` is one of the sizes in the table, as any other key would fail to deploy.
+    fn setting_by_unknown_key(&mut self, table: &Value, key: &Value, rest: &[Step]) -> Result<Option<Value>> {
+        if !key.is_unknown() || self.is_guarded || table.origin.assumed {
+            return Ok(None);
+        }
+        let rows = first_elements(table);
+        self.spend((rows.len() * rest.len()) as u64)?;
+        let Some(names) = rest.iter().map(Step::as_key).collect::<Option<Vec<_>>>().filter(|_| rows.len() <= FEW)
+        else {
+            return Ok(None);
+        };
+        let setting = |row: Value| names.iter().try_fold(row, |value, name| attribute(&value, name)).ok();
+        let is_plain = |setting: &Value| setting.to_text().is_some();
+        let settings: Option<Vec<_>> = rows.into_iter().map(|row| setting(row).filter(is_plain)).collect();
+        let Some(settings) = settings.filter(|settings| !settings.is_empty()) else { return Ok(None) };
+        self.spend(settings.iter().map(|setting| u64::from(setting.weight())).sum())?;
+        let sensitive = key.has_sensitive() || settings.iter().any(Value::has_sensitive);
+        let mut chosen = one_of("index", key, settings);
+        chosen.origin.sensitive |= sensitive;
+        Ok(Some(chosen))
     }
 
     fn splat(&mut self, value: &Value, each: &[Step]) -> Result<Value> {

@@ -92,7 +92,7 @@ impl Evaluator<'_> {
             Ok(Turn::Skipped) if each.key.is_none() => return Ok(Value::list([])),
             Ok(Turn::Skipped) => return keyed(Vec::new(), false),
             Err(error) if error.fatal => return Err(error),
-            Err(error) => error.into_unknown(),
+            Err(error) => self.failed(&each.value, error),
         };
         if collection.is_unknown() {
             // To a rule, a test that no element can meet is as good as an empty list.
@@ -126,10 +126,8 @@ impl Evaluator<'_> {
                 Some(true) => {}
                 Some(false) => return Ok(Turn::Skipped),
                 None => {
-                    return Ok(Turn::Perhaps(
-                        condition,
-                        self.attempt(&each.value)?.unwrap_or_else(Error::into_unknown),
-                    ));
+                    let value = self.attempt(&each.value)?.unwrap_or_else(|error| self.failed(&each.value, error));
+                    return Ok(Turn::Perhaps(condition, value));
                 }
             }
         }

@@ -4,14 +4,18 @@ mod access;
 mod iterate;
 mod operators;
 
+use std::hash::Hasher;
+
+use rustc_hash::FxHasher;
 use smol_str::SmolStr;
 
+pub(crate) use access::only_block;
 pub use access::{attribute, index};
 pub use iterate::{Elements, elements};
 pub(crate) use operators::rounded;
 
 use crate::hcl::{Expr, ExprKind, Part, Step};
-use crate::{Cause, Origin, Pos, Tree, Value, functions, limits};
+use crate::{Cause, Origin, Pos, Shape, Tree, Value, functions, limits};
 
 /// Why an expression has no value. The message never quotes a value, which may be a secret.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -39,9 +43,9 @@ impl Error {
         self
     }
 
-    /// The unknown that stands for the failed expression.
+    /// The unknown for every failure with this message. [`Evaluator::failed`] tells expressions apart.
     pub fn into_unknown(self) -> Value {
-        Value::unknown(Cause::Invalid(self.message.clone()), crate::Shape::Opaque, (self.message, self.at))
+        Value::opaque(Cause::Invalid(self.message))
     }
 }
 
@@ -90,11 +94,21 @@ pub struct Evaluator<'a> {
     pub marks_sites: bool,
     steps: u64,
     template_depth: usize,
+    /// Whether a `try` or `can` would catch a failure here.
+    is_guarded: bool,
 }
 
 impl<'a> Evaluator<'a> {
     pub fn new(scope: &'a dyn Scope, dialect: Dialect) -> Self {
-        Self { scope, dialect, bindings: Vec::new(), marks_sites: false, steps: 0, template_depth: 0 }
+        Self {
+            scope,
+            dialect,
+            bindings: Vec::new(),
+            marks_sites: false,
+            steps: 0,
+            template_depth: 0,
+            is_guarded: false,
+        }
     }
 
     /// Gives `name` a value until it is unbound.
@@ -141,7 +155,7 @@ impl<'a> Evaluator<'a> {
         let scope = FilesOnly(self.scope);
         let mut inner = Evaluator::new(&scope, Dialect::Terraform);
         (inner.bindings, inner.steps) = (variables.entries().collect(), self.steps);
-        inner.template_depth = self.template_depth + 1;
+        (inner.template_depth, inner.is_guarded) = (self.template_depth + 1, self.is_guarded);
         let rendered = inner.evaluate(&template);
         self.steps = inner.steps;
         rendered
@@ -153,6 +167,13 @@ impl<'a> Evaluator<'a> {
         }
         let value = stacker::maybe_grow(256 << 10, 4 << 20, || self.spend(1).and_then(|()| self.compute(expr)));
         value.and_then(within_limits).map_err(|error| error.at(expr.span.start))
+    }
+
+    /// The unknown that stands for an expression that failed. It goes by what is written, which moving lines leaves alone.
+    pub fn failed(&mut self, expr: &Expr, error: Error) -> Value {
+        let mut hasher = FxHasher::default();
+        expr.visit(&mut |part| self.steps = self.steps.saturating_add(1 + part.hash_own(&mut hasher) as u64 / 16));
+        Value::unknown(Cause::Invalid(error.message.clone()), Shape::Opaque, (error.message, hasher.finish()))
     }
 
     fn compute(&mut self, expr: &Expr) -> Result<Value> {
@@ -186,12 +207,20 @@ impl<'a> Evaluator<'a> {
         exprs.iter().map(|expr| self.evaluate(expr)).collect()
     }
 
-    /// Evaluates an expression whose failure is no fault, as in `try`.
+    /// Evaluates an expression whose failure may be no fault.
     fn attempt(&mut self, expr: &Expr) -> Result<Result<Value>> {
         match self.evaluate(expr) {
             Err(error) if error.fatal => Err(error),
             outcome => Ok(outcome),
         }
+    }
+
+    /// Evaluates an argument of `try` or `can`.
+    fn guarded(&mut self, expr: &Expr) -> Result<Result<Value>> {
+        let outer = std::mem::replace(&mut self.is_guarded, true);
+        let outcome = self.attempt(expr);
+        self.is_guarded = outer;
+        outcome
     }
 
     fn template(&mut self, parts: &[Part]) -> Result<Value> {
@@ -243,14 +272,14 @@ impl<'a> Evaluator<'a> {
         match (name.strip_prefix("core::").unwrap_or(name), args) {
             ("try", _) => {
                 for arg in args {
-                    if let Ok(value) = self.attempt(arg)? {
+                    if let Ok(value) = self.guarded(arg)? {
                         return Ok(value);
                     }
                 }
                 return Err(Error::new("no argument of `try` has a value"));
             }
             ("can", [arg]) => {
-                return Ok(match self.attempt(arg)? {
+                return Ok(match self.guarded(arg)? {
                     Ok(value) if value.presence().is_none() => Value::derived_unknown("can", &[value]),
                     Ok(value) => Value::from(true).with_origin(Origin::derived([&value])),
                     Err(_) => false.into(),

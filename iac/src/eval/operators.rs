@@ -86,7 +86,7 @@ impl Evaluator<'_> {
         }
         // An unknown on the left may be just what keeps the right from being evaluated.
         let right = match self.attempt(right)? {
-            Err(error) if left_truth.is_none() => error.into_unknown(),
+            Err(error) if left_truth.is_none() => self.failed(right, error),
             right => right?,
         };
         Ok(match self.truth(&right)? {

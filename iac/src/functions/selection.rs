@@ -144,6 +144,9 @@ fn lookup(call: &mut Call, map: &Value) -> Result<Value> {
     if let Some(Shape::Either(_)) = shape(map) {
         return each_option(call, map, lookup);
     }
+    if let Some(block) = eval::only_block(map) {
+        return lookup(call, &block);
+    }
     if !map.is_unknown() && map.as_object().is_none() {
         return Err(call.mismatch("a map", map));
     }

@@ -1,5 +1,7 @@
 //! The syntax tree.
 
+use std::hash::{Hash, Hasher};
+
 use smol_str::SmolStr;
 
 use crate::{Span, Value};
@@ -196,6 +198,31 @@ impl Expr {
     pub fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Self)) {
         visitor(self);
         self.children().into_iter().for_each(|child| child.visit(visitor));
+    }
+
+    /// Hashes what it says apart from its children and its place, and gives about how many bytes that is.
+    pub(crate) fn hash_own(&self, hasher: &mut impl Hasher) -> usize {
+        fn names(steps: &[Step]) -> Vec<&str> {
+            let of_step = |step| match step {
+                &Step::Index(_) => vec!["[]"],
+                Step::Attribute(name) => vec![name.as_str()],
+                Step::Splat(inner) => [vec!["*"], names(inner)].concat(),
+            };
+            steps.iter().flat_map(of_step).collect()
+        }
+        let literal = if let ExprKind::Literal(value) = &self.kind { value.to_text() } else { None };
+        let words: Vec<&str> = match &self.kind {
+            ExprKind::Reference(name, steps) => [vec![name.as_str()], names(steps)].concat(),
+            ExprKind::Traversal(_, steps) => names(steps),
+            ExprKind::Call { name, .. } => vec![name],
+            ExprKind::Chain(_, rest) => rest.iter().map(|(operator, _)| operator.symbol()).collect(),
+            ExprKind::Template(parts) => {
+                parts.iter().map(|part| if let Part::Text(text) = part { text.as_str() } else { "" }).collect()
+            }
+            _ => literal.as_deref().into_iter().collect(),
+        };
+        (std::mem::discriminant(&self.kind), &words).hash(hasher);
+        words.iter().map(|word| 1 + word.len()).sum()
     }
 
     pub fn children(&self) -> Vec<&Self> {

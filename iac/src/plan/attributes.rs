@@ -10,6 +10,31 @@ use crate::{Cause, Origin, Pos, Shape, Value};
 /// The most blocks of one name that are paired with their expressions or source by content.
 const MOST_PAIRED: usize = 128;
 
+/// An instance before or after its change, as the plan's parallel trees give it.
+#[derive(Default)]
+pub(super) struct Side {
+    pub value: Json,
+    pub unknown: Json,
+    pub sensitive: Json,
+}
+
+impl Side {
+    /// Takes out the attributes that are as `planned`, and gives them as already `built`. Most of a plan is such.
+    pub fn take_unchanged(&mut self, planned: &Self, built: &Value) -> Vec<(SmolStr, Value)> {
+        let mut unchanged = Vec::new();
+        if let Some((own, built)) = self.value.as_object_mut().zip(built.as_object()) {
+            own.retain(|name, value| {
+                let is_marked_alike = inside(&self.sensitive, name) == inside(&planned.sensitive, name);
+                let is_same = is_marked_alike && !value.is_null() && planned.value[name] == *value;
+                let shared = built.get(name).filter(|built| is_same && built.is_wholly_known());
+                unchanged.extend(shared.map(|shared| (name.into(), shared.clone())));
+                shared.is_none()
+            });
+        }
+        unchanged
+    }
+}
+
 /// The same place in each of the plan's parallel trees.
 #[derive(Clone, Copy)]
 pub(super) struct Part<'a> {
@@ -45,9 +70,9 @@ pub(super) struct Attributes<'a, 'b> {
 }
 
 impl<'a> Attributes<'a, '_> {
-    /// The whole instance. `source` is what the source reader makes of it, or null.
-    pub fn instance(&mut self, part: Part<'a>, source: &Value) -> Value {
-        let mut entries = self.entries(part, source);
+    /// The whole instance: `entries`, and those of `part`. `source` is what the source reader makes of it, or null.
+    pub fn instance(&mut self, part: Part<'a>, source: &Value, mut entries: Vec<(SmolStr, Value)>) -> Value {
+        entries.extend(self.entries(part, source));
         // Only the source has these.
         for name in ["lifecycle", "provisioner", "connection"] {
             entries.extend(source.get(name).map(|blocks| (name.into(), blocks)));
@@ -59,7 +84,9 @@ impl<'a> Attributes<'a, '_> {
         let known =
             part.value.as_object().into_iter().flatten().map(|(name, value)| (name, value, &part.unknown[name]));
         let unknown = part.unknown.as_object().into_iter().flatten().filter(|(name, _)| part.value.get(name).is_none());
-        let mut entries = Vec::new();
+        let is_set = |value: &&Json| !value.is_null();
+        let mut entries =
+            Vec::with_capacity(part.value.as_object().map_or(0, |all| all.values().filter(is_set).count()));
         for (name, value, unknown) in known.chain(unknown.map(|(name, unknown)| (name, &Json::Null, unknown))) {
             if value.is_null() && unknown != true {
                 continue;

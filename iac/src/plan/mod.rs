@@ -23,7 +23,7 @@ pub use sniff::{BINARY_PLAN_MESSAGE, Kind, STATE_MESSAGE, is_binary_plan, sniff}
 use crate::terraform::Loader;
 use crate::value::json::from_json;
 use crate::{Configuration, File, Gap, Language, Origin, Pos, ReadError, Resource, Span, Value};
-use attributes::{Attributes, Part, Written};
+use attributes::{Attributes, Part, Side, Written};
 use beside::Blocks;
 use document::{Deferred, Difference, Document, Entry, Module, Outline, json, parse, span_of};
 use links::Links;
@@ -167,26 +167,34 @@ impl<'a> Reader<'a> {
         });
         let constants_at = if block.is_none() { span.start } else { Pos::NONE };
         let mut secrets = Vec::new();
-        let mut attributes = |value, unknown, sensitive, source: &Value| -> Result<Value> {
-            let (value, unknown, sensitive) =
-                (json(self.file, value)?, json(self.file, unknown)?, json(self.file, sensitive)?);
-            let site = if unknown.is_null() { None } else { self.links.site(address) };
+        let mut attributes = |side: &Side, source: &Value, kept| {
+            let site = if side.unknown.is_null() { None } else { self.links.site(address) };
             let written = site.as_ref().map_or(Written::Untold, |site| Written::Blocks(&site.block.expressions));
-            let part = Part { value: &value, unknown: &unknown, sensitive: &sensitive, written };
+            let part = Part { value: &side.value, unknown: &side.unknown, sensitive: &side.sensitive, written };
             let mut builder =
                 Attributes { address, links: &self.links, site: site.as_ref(), constants_at, secrets: &mut secrets };
-            Ok(builder.instance(part, source).at(span.start))
+            builder.instance(part, source, kept).at(span.start)
         };
-        let after = match instance.remains() {
-            true => attributes(difference.after, difference.after_unknown, difference.after_sensitive, &source)?,
-            false => Value::null(),
+        let side = |value, unknown, sensitive| -> Result<Side> {
+            let read = |part| json(self.file, part);
+            Ok(Side { value: read(value)?, unknown: read(unknown)?, sensitive: read(sensitive)? })
+        };
+        let (planned, after) = match instance.remains() {
+            true => {
+                let planned = side(difference.after, difference.after_unknown, difference.after_sensitive)?;
+                let after = attributes(&planned, &source, Vec::new());
+                (planned, after)
+            }
+            false => Default::default(),
         };
         let before = match difference.before {
             None => Value::null(),
             Some(_) if *action == Action::NoOp => after.clone(),
-            // Without source, a value that stays is written as the planned one is.
             before => {
-                attributes(before, None, difference.before_sensitive, if block.is_none() { &after } else { &source })?
+                let mut prior = side(before, None, difference.before_sensitive)?;
+                let kept = prior.take_unchanged(&planned, &after);
+                // Without source, a value that stays is written as the planned one is.
+                attributes(&prior, if block.is_none() { &after } else { &source }, kept)
             }
         };
         let change = Change {

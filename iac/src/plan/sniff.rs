@@ -15,7 +15,10 @@ pub enum Kind {
 
 /// What the text is meant as, even if it is broken.
 pub fn sniff(text: &str) -> Option<Kind> {
-    if !text.trim_start().starts_with('{') {
+    // Searching is many times faster than following the nesting, and most JSON is something else.
+    let mentions = |key: &&str| memchr::memmem::find(text.as_bytes(), key.as_bytes()).is_some();
+    let clues = ["\"terraform_version\"", "\"resource_changes\"", "\"planned_values\""];
+    if !text.trim_start().starts_with('{') || !clues.iter().any(mentions) {
         return None;
     }
     let (mut format, mut terraform, mut state) = (false, false, false);

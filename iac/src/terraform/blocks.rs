@@ -19,6 +19,8 @@ pub(super) const META_BLOCKS: [&str; 3] = ["lifecycle", "provisioner", "connecti
 /// These name attributes or state conditions, and have no value that a rule could read.
 const LIFECYCLE_REFERENCES: [&str; 5] =
     ["ignore_changes", "replace_triggered_by", "precondition", "postcondition", "action_trigger"];
+/// These take a bare word, as in `when = destroy`.
+const PROVISIONER_KEYWORDS: [&str; 2] = ["when", "on_failure"];
 
 impl Frame<'_> {
     pub fn resource(&self, position: usize) -> Result<Rc<Expanded>> {
@@ -90,9 +92,14 @@ impl Frame<'_> {
     fn nested(&self, evaluator: &mut Evaluator, block: &Block, owner: &SmolStr) -> Value {
         let wanted = match block.kind.as_str() {
             "lifecycle" => |name: &str| !LIFECYCLE_REFERENCES.contains(&name),
+            "provisioner" => |name: &str| !PROVISIONER_KEYWORDS.contains(&name),
             _ => |_: &str| true,
         };
         let mut entries = self.entries(evaluator, &block.body, owner, wanted);
+        if block.kind == "provisioner" {
+            let keywords = PROVISIONER_KEYWORDS.iter().filter_map(|name| block.body.attribute(name));
+            entries.extend(keywords.map(|set| (set.name.clone(), Value::from(set.value.as_name()).at(set.span.start))));
+        }
         entries.extend(block.labels.first().map(|label| ("type".into(), label.clone().into())));
         Value::owned_object(owner.clone(), entries).at(block.span.start)
     }

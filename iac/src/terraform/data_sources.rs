@@ -17,7 +17,9 @@ pub(super) fn compute(kind: &str, entries: &mut Entries, evaluator: &mut Evaluat
             entries.extend([("json".into(), text.clone()), ("minified_json".into(), text)]);
         }
         "template_file" => {
-            let (template, variables) = (field(&arguments(), "template"), field(&arguments(), "vars"));
+            // Terraform 0.11 writes `vars` as a block.
+            let variables = listed(&field(&arguments(), "vars")).pop().unwrap_or_default();
+            let template = field(&arguments(), "template");
             if let Some(text) = template.as_str().filter(|_| !variables.is_unknown()) {
                 entries
                     .push(("rendered".into(), evaluator.render(text, &variables).unwrap_or_else(Error::into_unknown)));

@@ -22,6 +22,7 @@ pub(super) struct Graph<'a> {
     pub inputs: FxHashMap<String, Input>,
     /// The folders of installed modules, by the dotted names of their calls.
     pub installed: OnceCell<FxHashMap<String, PathBuf>>,
+    pub workspace: OnceCell<Value>,
     pub gaps: RefCell<Vec<Gap>>,
     pub secrets: RefCell<Vec<Value>>,
     pub errors: RefCell<Vec<ReadError>>,
@@ -44,6 +45,8 @@ pub(super) struct Instance {
     pub outputs: Vec<Slot<Value>>,
     pub resources: Vec<Slot<Rc<Expanded>>>,
     pub children: Vec<Slot<Rc<Children>>>,
+    /// How often a stand-in has said `unknown`, which tells those unknowns apart.
+    pub unknowns: Cell<u64>,
 }
 
 pub(super) struct Caller {
@@ -70,6 +73,7 @@ impl Instance {
             outputs: slots(module.outputs.count()),
             resources: slots(module.resources.count()),
             children: slots(module.calls.count()),
+            unknowns: Cell::new(0),
             module,
             prefix,
             calls,
@@ -91,6 +95,7 @@ impl<'a> Graph<'a> {
             root: Instance::new(root, SmolStr::default(), Arc::default(), None),
             inputs,
             installed: OnceCell::new(),
+            workspace: OnceCell::new(),
             gaps: RefCell::default(),
             secrets: RefCell::default(),
             errors: RefCell::new(errors),
@@ -125,20 +130,15 @@ impl<'a> Graph<'a> {
         if self.is_exhausted() || self.refused.borrow().contains(&at) {
             return Error::new("a limit was passed").into_unknown();
         }
-        let outcome = evaluator.evaluate(expr);
-        self.spend(1 + evaluator.take_steps(), at);
-        outcome.unwrap_or_else(|error| {
+        let value = evaluator.evaluate(expr).unwrap_or_else(|error| {
             if error.fatal {
                 self.refused.borrow_mut().extend(at.is_some().then_some(at));
                 self.report(error.at.or(at), &error.message);
             }
-            error.into_unknown()
-        })
-    }
-
-    /// A number that only grows, and so tells unrelated unknowns apart.
-    pub fn steps_so_far(&self) -> u64 {
-        self.steps.get()
+            evaluator.failed(expr, error)
+        });
+        self.spend(1 + evaluator.take_steps(), at);
+        value
     }
 
     pub fn is_exhausted(&self) -> bool {

@@ -19,18 +19,18 @@ pub(super) struct Frame<'a> {
 impl Scope for Frame<'_> {
     fn resolve(&self, name: &str, steps: &[Step], at: Pos) -> Result<(Value, usize)> {
         let module = &self.instance.module;
-        let undeclared = |what: &str| Error::new(format!("`{name}.{what}` is not declared")).at(at).into_unknown();
+        let undeclared = |what: &str| Error::new(format!("`{name}.{what}` is not declared")).into_unknown();
         if name == "unknown" && self.instance.provenance() == Provenance::Catalog {
-            self.graph.spend(1, at);
-            let cause = Cause::Module(self.instance.prefix.trim_end_matches('.').into());
-            return Ok((Value::unknown(cause, Shape::Opaque, self.graph.steps_so_far()), 0));
+            let (prefix, count) = (&self.instance.prefix, &self.instance.unknowns);
+            let cause = Cause::Module(prefix.trim_end_matches('.').into());
+            return Ok((Value::unknown(cause, Shape::Opaque, (prefix, count.replace(count.get() + 1))), 0));
         }
         // Terraform refuses `True` and `False`, but what they mean is plain.
         if let Some(meant) = Value::from(name).to_bool() {
             return Ok((meant.into(), 0));
         }
         let Some(first) = steps.first().and_then(Step::as_key) else {
-            return Ok((Error::new(format!("`{name}` is not declared")).at(at).into_unknown(), 0));
+            return Ok((Error::new(format!("`{name}` is not declared")).into_unknown(), 0));
         };
         let value = match (name, first) {
             ("var", _) => match module.variables.position(first, at) {
@@ -47,7 +47,7 @@ impl Scope for Frame<'_> {
             ("path", "module") => relative(&module.dir, &self.graph.root.module.dir).into(),
             ("path", "root") => ".".into(),
             ("path", "cwd") => self.graph.root.module.dir.to_string_lossy().as_ref().into(),
-            ("terraform" | "tofu", "workspace") => self.workspace(),
+            ("terraform" | "tofu", "workspace") => self.graph.workspace.get_or_init(|| self.workspace()).clone(),
             ("self", _) => Value::reference(&"self".into(), first),
             ("path" | "terraform" | "tofu" | "count" | "each", _) => undeclared(first),
             ("data" | "ephemeral" | "resource", _) => {

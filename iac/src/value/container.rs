@@ -1,5 +1,7 @@
 //! Lists and objects. Each is measured once when built, so that limits cost nothing to check.
 
+use std::cmp::Ordering;
+
 use smol_str::SmolStr;
 
 use super::Value;
@@ -53,7 +55,7 @@ pub struct Object {
 
 impl Object {
     pub(super) fn new(mut entries: Vec<(SmolStr, Value)>, owner: Option<SmolStr>) -> Self {
-        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        entries.sort_by(|a, b| key_order(&a.0, &b.0));
         entries.dedup_by(|later, earlier| {
             let repeated = later.0 == earlier.0;
             if repeated {
@@ -73,7 +75,12 @@ impl Object {
     }
 
     pub fn get(&self, key: &str) -> Option<&Value> {
-        let at = self.entries.binary_search_by(|(other, _)| other.as_str().cmp(key)).ok()?;
+        let at = self.entries.binary_search_by(|(other, _)| key_order(other, key)).ok()?;
         Some(&self.entries[at].1)
     }
+}
+
+/// The order of strings. Keys are short and mostly differ at once, so this loop beats a call to `memcmp`.
+fn key_order(a: &str, b: &str) -> Ordering {
+    a.bytes().cmp(b.bytes())
 }

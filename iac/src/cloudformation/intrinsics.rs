@@ -8,7 +8,7 @@ use super::evaluate::{Call, Evaluator, Result, Scope, invalid, long_form};
 use super::node::{Entry, Node};
 use crate::eval;
 use crate::value::json;
-use crate::{Origin, Shape, Value};
+use crate::{Cause, Origin, Shape, Value};
 
 impl<'a> Evaluator<'a> {
     pub fn call(&mut self, call: Call<'a>, scope: &Scope) -> Result<Value> {
@@ -73,7 +73,9 @@ impl<'a> Evaluator<'a> {
             ("If" | "And" | "Or" | "Not" | "Equals" | "FindInMap" | "Select" | "Join" | "Split", _) => None,
             _ => {
                 self.macro_gap(node.written().start, node.get("Name").and_then(Node::as_str));
-                Some(Value::derived_unknown("Fn::Transform", &[node.range.start.into()]))
+                let written = self.file.text.get(node.written()).unwrap_or_default();
+                self.spend(written.len() / 16, node)?;
+                Some(Value::unknown(Cause::Deployment("Fn::Transform()".into()), Shape::Opaque, (name, written)))
             }
         };
         let value = value.unwrap_or_else(|| invalid(&format!("Fn::{name} has no result for its arguments")));

@@ -15,7 +15,7 @@ use smol_str::{SmolStr, format_smolstr};
 pub use parameters::Parameters;
 pub use sniff::is_template;
 
-use crate::{Configuration, File, Language, ReadError, Resource, Shape, Span, Value, limits};
+use crate::{Configuration, File, Language, Pos, ReadError, Resource, Shape, Span, Value, limits};
 use evaluate::{Evaluator, Member, Result, Scope, intrinsic};
 use node::Node;
 
@@ -50,8 +50,17 @@ pub fn read(file: &File, parameters: &Parameters) -> Result<Option<Configuration
     }
     reader.evaluator.address = "Globals".into();
     let globals = root.get("Globals").map(|node| reader.evaluator.value(node, &Scope::default())).transpose()?;
+    let mut declared = Vec::new();
     for member in reader.evaluator.section(&root, "Resources")? {
-        reader.resource(&member, &globals.clone().unwrap_or_default())?;
+        declared.extend(reader.resource(&member)?.map(|draft| (draft, member)));
+    }
+    let transform = sam::Transform::new(globals.unwrap_or_default(), declared.iter().map(|(draft, _)| draft));
+    for (draft, member) in declared {
+        transform.lower(draft).into_iter().try_for_each(|draft| reader.add(draft, &member.key, member.entry))?;
+    }
+    for (section, name, drafts) in transform.implicit_apis() {
+        let Some(entry) = root.get("Globals").and_then(|globals| globals.entry(section)) else { continue };
+        drafts.into_iter().try_for_each(|draft| reader.add(draft, &name.into(), entry))?;
     }
     for member in reader.evaluator.section(&root, "Outputs")? {
         reader.output(&member)?;
@@ -64,6 +73,8 @@ struct Draft {
     kind: SmolStr,
     address: SmolStr,
     attributes: Vec<(SmolStr, Value)>,
+    /// Where it is written, if it is only a part of a definition.
+    site: Pos,
 }
 
 struct Reader<'a> {
@@ -106,10 +117,10 @@ impl<'a> Reader<'a> {
         self.add_block("Output", member, attributes)
     }
 
-    fn resource(&mut self, member: &Member<'a>, globals: &Value) -> Result<()> {
+    fn resource(&mut self, member: &Member<'a>) -> Result<Option<Draft>> {
         let (definition, at) = (&member.entry.value, member.entry.key_range.start);
         if !self.is_deployed(member)? {
-            return Ok(());
+            return Ok(None);
         }
         if let Some(transform) = definition.entry("Fn::Transform") {
             self.evaluator.macro_gap(transform.key_range.start, transform.value.get("Name").and_then(Node::as_str));
@@ -117,7 +128,7 @@ impl<'a> Reader<'a> {
         let kind = definition.get("Type").map(|kind| self.evaluator.value(kind, &member.scope)).transpose()?;
         let Some(kind) = kind.as_ref().and_then(Value::to_text) else {
             self.evaluator.gap(at, "the resource has no plain Type", "give it one, or check its indentation");
-            return Ok(());
+            return Ok(None);
         };
         if matches!(kind.as_str(), "AWS::CloudFormation::Stack" | "AWS::Serverless::Application")
             || kind.ends_with("::MODULE")
@@ -127,7 +138,7 @@ impl<'a> Reader<'a> {
         }
         let Some(mut attributes) = self.properties(member)? else {
             self.evaluator.gap(at, "the resource's Properties could not be evaluated", "write Properties as a map");
-            return Ok(());
+            return Ok(None);
         };
         for entry in RESOURCE_FIELDS.iter().filter_map(|field| definition.entry(field)) {
             let value = self.evaluator.value(&entry.value, &member.scope)?;
@@ -136,8 +147,7 @@ impl<'a> Reader<'a> {
                 attributes.insert(0, (entry.key.clone(), value.at(self.evaluator.file.pos(entry.key_range.start))));
             }
         }
-        let drafts = sam::lower(Draft { kind, address: member.key.clone(), attributes }, globals);
-        drafts.into_iter().try_for_each(|draft| self.add(draft, member))
+        Ok(Some(Draft { kind, address: member.key.clone(), attributes, site: Pos::NONE }))
     }
 
     fn properties(&mut self, member: &Member<'a>) -> Result<Option<Vec<(SmolStr, Value)>>> {
@@ -158,13 +168,14 @@ impl<'a> Reader<'a> {
     fn add_block(&mut self, kind: &str, member: &Member, mut attributes: Vec<(SmolStr, Value)>) -> Result<()> {
         attributes.push(("Name".into(), member.key.clone().into()));
         let address = format_smolstr!("{kind}s.{}", member.key);
-        self.add(Draft { kind: kind.into(), address, attributes }, member)
+        self.add(Draft { kind: kind.into(), address, attributes, site: Pos::NONE }, &member.key, member.entry)
     }
 
-    fn add(&mut self, draft: Draft, member: &Member) -> Result<()> {
-        let (file, definition) = (self.evaluator.file, &member.entry.value);
-        let span = Span { start: file.pos(member.entry.key_range.start), end: file.pos(definition.written().end) };
-        let Draft { kind, address, attributes } = draft;
+    fn add(&mut self, draft: Draft, name: &SmolStr, entry: &node::Entry) -> Result<()> {
+        let (file, definition) = (self.evaluator.file, &entry.value);
+        let Draft { kind, address, attributes, site } = draft;
+        let whole = Span { start: file.pos(entry.key_range.start), end: file.pos(definition.written().end) };
+        let span = if whole.contains(site) { Span { start: site, ..whole } } else { whole };
         let attributes = Value::owned_object(address.clone(), attributes).at(span.start);
         self.evaluator.spend(attributes.weight() as usize, definition)?;
         if attributes.depth() > limits::NESTING {
@@ -176,7 +187,7 @@ impl<'a> Reader<'a> {
             let message = format!("the template passes the limit of {} instances", limits::INSTANCES);
             return Err(self.evaluator.error(definition, message));
         }
-        let name = member.key.clone();
+        let name = name.clone();
         self.configuration.resources.push(Resource { kind, address, name, attributes, span, calls: Arc::default() });
         Ok(())
     }

@@ -98,8 +98,9 @@ fn typed(kind: &str, text: &SmolStr, origin: Origin) -> Value {
 
 fn rules_out_empty(fields: &Node) -> bool {
     let shortest = fields.get("MinLength").and_then(|length| length.scalar().to_number());
-    let pattern = || regex::Regex::new(fields.get("AllowedPattern")?.as_str()?).ok();
-    shortest.is_some_and(|length| length > 0.0) || pattern().is_some_and(|pattern| !pattern.is_match(""))
+    let shortest_match =
+        || regex_syntax::parse(fields.get("AllowedPattern")?.as_str()?).ok()?.properties().minimum_len();
+    shortest.is_some_and(|length| length > 0.0) || shortest_match().is_some_and(|length| length > 0)
 }
 
 /// A value as CloudFormation takes it: text, with a list joined by commas.

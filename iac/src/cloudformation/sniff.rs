@@ -11,7 +11,8 @@ pub fn is_template(text: &str) -> bool {
         return false;
     }
     let is_section = |key: &str| key == VERSION || (has_resources && key == "Resources");
-    let mut lines = text.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with(['#', '%']));
+    let mut lines =
+        text.split(['\n', '\r']).filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with(['#', '%']));
     let Some(first) = lines.find(|line| !line.starts_with("---")) else { return false };
     if opens_as_json(first) && top_level_keys(text).any(is_section) {
         return true;

@@ -102,9 +102,22 @@ fn what_is_certain_stays_known() {
 }
 
 #[test]
+fn an_unknown_key_finds_one_of_a_tables_settings() {
+    check(
+        r#"
+        { a = { size = 1, on = true }, b = { size = 2, on = true } }[unset].on ⇒ true
+        { a = { size = 1 }, b = { size = 2 } }[unset].size ⇒ "1|2"
+        { a = "x", b = "y" }[unset] == "z" ⇒ false
+        "#,
+    );
+}
+
+#[test]
 fn what_is_uncertain_is_unknown() {
     check(
         r#"
+        try({ a = 1, b = 1 }[unset], 2) ⇒ "?"
+        { a = { size = 1 }, b = {} }[unset].size ⇒ "?"
         merge(unset, { a = 1 }) ⇒ "?"
         concat(unset, [1]) ⇒ "?"
         flatten([unset, [1]]) ⇒ "?"

@@ -15,6 +15,9 @@ use crate::limits;
 type Parsed<T> = Result<T, SyntaxError>;
 
 pub(super) fn parse(text: &str) -> Parsed<Node> {
+    if !text.contains('\n') && text.trim_end().contains('\r') {
+        return Err(error_at(0, "its lines end in CR alone; save it with LF or CRLF line ends"));
+    }
     Builder::new(text, &[]).document(text).or_else(|error| {
         let padding = indentation::padding(text);
         if padding.is_empty() || !error.message.contains("indentation") {
@@ -101,6 +104,9 @@ impl<'a> Builder<'a> {
                         let at = before.map_or(range.start, |before| before.written().end);
                         (at..at, Style::Plain)
                     }
+                    ScalarStyle::Plain if self.is_spoilt_entry(&text, range.start) => {
+                        return Err(error_at(range.start, "invalid YAML: a no-break space follows the key's colon"));
+                    }
                     ScalarStyle::Plain => (range, Style::Plain),
                     ScalarStyle::SingleQuoted | ScalarStyle::DoubleQuoted => {
                         (self.to_closing_quote(range), Style::Quoted)
@@ -149,6 +155,12 @@ impl<'a> Builder<'a> {
             self.anchors.insert(anchor, node.clone());
         }
         Ok(Some(node))
+    }
+
+    /// A line such as `Type: X`, pasted with a no-break space, is valid YAML: one text, where a map was meant.
+    fn is_spoilt_entry(&self, scalar: &str, start: usize) -> bool {
+        scalar.trim_start_matches(|c: char| c.is_ascii_alphanumeric()).starts_with(":\u{a0}")
+            && self.text[..start].trim_end_matches([' ', '-']).ends_with('\n')
     }
 
     /// The parser's range runs on over the spaces and the comment that follow.

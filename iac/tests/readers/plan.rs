@@ -1,14 +1,13 @@
 //! The plan reader, on plans that OpenTofu wrote.
 
-mod common;
-
 use std::path::{Path, PathBuf};
 
-use common::{find, get, shown, text_at};
 use hardpan_iac::plan::{self, Action, Kind, Plan};
 use hardpan_iac::terraform::Loader;
-use hardpan_iac::{ReadError, Sources, Tree};
+use hardpan_iac::{ReadError, Sources, Tree, Value};
 use serde_json::json;
+
+use crate::support::{find, get, shown, text_at};
 
 const PASSWORD: &str = "CANARY-not-a-real-pw-7Qx9";
 
@@ -214,4 +213,21 @@ fn a_cycle_of_references_ends_as_unknown() {
         } },
     });
     assert_eq!(json(&read(&plan.to_string()).expect("valid"), "a.b", "x"), json!("<?>"));
+}
+
+#[test]
+fn an_attribute_that_stays_is_shared_unless_its_marks_change() {
+    let change = json!({
+        "actions": ["update"],
+        "before": { "tags": { "a": "b" }, "size": 1, "token": "t", "gone": "g" },
+        "after": { "tags": { "a": "b" }, "size": 2, "token": "t" },
+        "before_sensitive": { "token": true },
+    });
+    let entry = json!({ "address": "a.b", "type": "a", "name": "b", "change": change });
+    let plan = read(&json!({ "resource_changes": [entry] }).to_string()).expect("a valid plan");
+    let (before, after) = (&plan.changes[0].before, &plan.changes[0].after);
+    assert_eq!(shown(before), change["before"]);
+    assert!(before.has_sensitive() && !after.has_sensitive());
+    let tags = |side: &Value| side.get("tags").and_then(|tags| tags.as_object().map(std::ptr::from_ref));
+    assert_eq!(tags(before), tags(after));
 }

@@ -2,39 +2,86 @@
 //!
 //! Values keep their origins. A resource beside the main one is made only from properties that the user wrote.
 
+mod apis;
+mod events;
+mod values;
+
+use rustc_hash::FxHashMap;
 use smol_str::{SmolStr, format_smolstr};
 
 use super::{Draft, RESOURCE_FIELDS};
-use crate::{Origin, Shape, Value};
+use crate::{Pos, Value};
+use values::{convert, field, merge, object, or, wrap};
 
-pub(super) fn lower(draft: Draft, globals: &Value) -> Vec<Draft> {
-    let Some(kind) = draft.kind.strip_prefix("AWS::Serverless::") else { return vec![draft] };
-    let lowering = match kind {
+const PREFIX: &str = "AWS::Serverless::";
+
+/// The types of API that an event of the same name can add a route to, and the one that SAM makes if it names none.
+const IMPLICIT_APIS: [(&str, &str); 2] = [("Api", "ServerlessRestApi"), ("HttpApi", "ServerlessHttpApi")];
+
+/// What one template's SAM resources share.
+pub(super) struct Transform {
+    globals: Value,
+    /// The APIs that events can name, by logical ID, with `Globals` applied.
+    apis: FxHashMap<SmolStr, Sam>,
+    /// Those of [`IMPLICIT_APIS`] that some event needs.
+    implicit: Vec<(&'static str, &'static str)>,
+}
+
+impl Transform {
+    pub fn new<'a>(globals: Value, declared: impl Iterator<Item = &'a Draft>) -> Self {
+        let mut transform = Self { globals, apis: FxHashMap::default(), implicit: Vec::new() };
+        let mut wanted = [false; IMPLICIT_APIS.len()];
+        for draft in declared {
+            let Some(kind) = draft.kind.strip_prefix(PREFIX) else { continue };
+            let sam = transform.with_globals(kind, &draft.address, draft.attributes.clone());
+            for ((kind, _), wanted) in IMPLICIT_APIS.iter().zip(&mut wanted) {
+                *wanted |= events::needs_implicit_api(&sam, kind);
+            }
+            if IMPLICIT_APIS.iter().any(|(api, _)| kind == *api) {
+                transform.apis.insert(sam.id.clone(), sam);
+            }
+        }
+        for ((kind, id), wanted) in IMPLICIT_APIS.into_iter().zip(wanted) {
+            if wanted && !transform.apis.contains_key(id) {
+                let stage = (kind == "Api").then(|| ("StageName".into(), "Prod".into()));
+                transform.apis.insert(id.into(), transform.with_globals(kind, id, stage.into_iter().collect()));
+                transform.implicit.push((kind, id));
+            }
+        }
+        transform
+    }
+
+    pub fn lower(&self, draft: Draft) -> Vec<Draft> {
+        let Some((kind, lowering)) = draft.kind.strip_prefix(PREFIX).and_then(|kind| Some((kind, lowering(kind)?)))
+        else {
+            return vec![draft];
+        };
+        let sam = self.with_globals(kind, &draft.address, draft.attributes);
+        lowering(&sam).into_iter().chain(events::lower(&sam, &self.apis)).collect()
+    }
+
+    /// Each API that SAM makes by itself: its section of `Globals`, its logical ID, and what it becomes.
+    pub fn implicit_apis(&self) -> impl Iterator<Item = (&'static str, &'static str, Vec<Draft>)> {
+        self.implicit.iter().filter_map(|&(kind, id)| Some((kind, id, lowering(kind)?(self.apis.get(id)?))))
+    }
+
+    fn with_globals(&self, kind: &str, id: &str, own: Vec<(SmolStr, Value)>) -> Sam {
+        Sam { id: id.into(), properties: merge(self.globals.get(kind).unwrap_or_default(), Value::object(own)) }
+    }
+}
+
+fn lowering(kind: &str) -> Option<fn(&Sam) -> Vec<Draft>> {
+    Some(match kind {
         "Function" => function,
-        "Api" => rest_api,
-        "HttpApi" => http_api,
+        "Api" => apis::rest_api,
+        "HttpApi" => apis::http_api,
+        "WebSocketApi" => apis::websocket_api,
         "SimpleTable" => simple_table,
         "StateMachine" => state_machine,
         "LayerVersion" => layer,
         "GraphQLApi" => graphql_api,
-        _ => return vec![draft],
-    };
-    let properties = merge(globals.get(kind).unwrap_or_default(), Value::object(draft.attributes));
-    lowering(&Sam { id: draft.address, properties })
-}
-
-/// SAM's rule for `Globals`: maps merge, lists add up, and anything else is replaced.
-fn merge(global: Value, own: Value) -> Value {
-    let merged = if global.as_object().is_some() && own.as_object().is_some() {
-        let overriding =
-            own.entries().map(|(key, value)| (key.clone(), merge(global.get(&key).unwrap_or_default(), value)));
-        Value::object(global.entries().chain(overriding))
-    } else if global.as_slice().is_some() && own.as_slice().is_some() {
-        Value::list(global.items().chain(own.items()))
-    } else {
-        return own;
-    };
-    merged.with_origin(own.origin)
+        _ => return None,
+    })
 }
 
 struct Sam {
@@ -49,11 +96,18 @@ impl Sam {
     }
 
     /// A resource whose logical ID ends in `suffix`, with the space-separated properties `kept` under their own names.
-    fn make<const N: usize>(&self, kind: &str, suffix: &str, kept: &str, more: [(&str, Value); N]) -> Draft {
+    fn make<'a>(
+        &self,
+        kind: &str,
+        suffix: &str,
+        kept: &'a str,
+        more: impl IntoIterator<Item = (&'a str, Value)>,
+    ) -> Draft {
         let fields = RESOURCE_FIELDS.into_iter().chain(kept.split_whitespace()).map(|key| (key, self.get(key)));
         let attributes =
             fields.chain(more).filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.into(), value));
-        Draft { kind: kind.into(), address: format_smolstr!("{}{suffix}", self.id), attributes: attributes.collect() }
+        let address = format_smolstr!("{}{suffix}", self.id);
+        Draft { kind: kind.into(), address, attributes: attributes.collect(), site: Pos::NONE }
     }
 
     fn reference(&self, suffix: &str, attribute: &str) -> Value {
@@ -112,12 +166,6 @@ impl Sam {
         ];
         Some(self.make("AWS::IAM::Role", "Role", "PermissionsBoundary", more))
     }
-
-    fn stage_suffix(&self, unnamed: &str) -> String {
-        let name = self.get("StageName");
-        let is_usable = |text: &&str| !name.origin.sensitive && text.chars().all(|c| c.is_ascii_alphanumeric());
-        format!("{}Stage", name.as_str().filter(is_usable).unwrap_or(unnamed))
-    }
 }
 
 fn function(sam: &Sam) -> Vec<Draft> {
@@ -153,54 +201,6 @@ fn function(sam: &Sam) -> Vec<Draft> {
     });
     let function = sam.make("AWS::Lambda::Function", "", kept, more);
     [Some(function), sam.role("lambda.amazonaws.com"), url].into_iter().flatten().collect()
-}
-
-fn rest_api(sam: &Sam) -> Vec<Draft> {
-    let kept = "ApiKeySourceType BinaryMediaTypes Description DisableExecuteApiEndpoint FailOnWarnings \
-        MinimumCompressionSize Mode Name";
-    let endpoint = convert(&sam.get("EndpointConfiguration"), &|endpoint| {
-        let kind = endpoint.get("Type").unwrap_or_else(|| endpoint.clone());
-        object([("Types", Value::list([kind])), ("VpcEndpointIds", endpoint.get("VPCEndpointIds").unwrap_or_default())])
-    });
-    let more = [
-        ("Body", sam.get("DefinitionBody")),
-        ("BodyS3Location", sam.get("DefinitionUri")),
-        ("EndpointConfiguration", endpoint),
-        ("Policy", sam.get("Policy")),
-        sam.tags(),
-    ];
-    let api = sam.make("AWS::ApiGateway::RestApi", "", kept, more);
-    let kept = "AccessLogSetting CacheClusterEnabled CacheClusterSize CanarySetting MethodSettings StageName \
-        TracingEnabled Variables";
-    let more = [("RestApiId", sam.reference("", "Ref")), sam.tags()];
-    let stage = sam.make("AWS::ApiGateway::Stage", &sam.stage_suffix(""), kept, more);
-    let domain = (!sam.get("Domain").is_null()).then(|| {
-        let settings = ["DomainName", "CertificateArn", "SecurityPolicy", "MutualTlsAuthentication"];
-        sam.make(
-            "AWS::ApiGateway::DomainName",
-            "DomainName",
-            "",
-            settings.map(|key| (key, field(&sam.get("Domain"), key))),
-        )
-    });
-    [api, stage].into_iter().chain(domain).collect()
-}
-
-fn http_api(sam: &Sam) -> Vec<Draft> {
-    let kept = "CorsConfiguration Description DisableExecuteApiEndpoint FailOnWarnings Name Tags";
-    let more = [
-        ("ProtocolType", "HTTP".into()),
-        ("Body", sam.get("DefinitionBody")),
-        ("BodyS3Location", sam.get("DefinitionUri")),
-    ];
-    let api = sam.make("AWS::ApiGatewayV2::Api", "", kept, more);
-    let kept = "AccessLogSettings DefaultRouteSettings RouteSettings StageVariables Tags";
-    let more = [
-        ("ApiId", sam.reference("", "Ref")),
-        ("StageName", or(sam.get("StageName"), "$default".into())),
-        ("AutoDeploy", true.into()),
-    ];
-    vec![api, sam.make("AWS::ApiGatewayV2::Stage", &sam.stage_suffix("ApiGatewayDefault"), kept, more)]
 }
 
 fn simple_table(sam: &Sam) -> Vec<Draft> {
@@ -264,43 +264,4 @@ fn graphql_api(sam: &Sam) -> Vec<Draft> {
         cache
     });
     std::iter::once(sam.make("AWS::AppSync::GraphQLApi", "", kept, more)).chain(cache).collect()
-}
-
-fn or(value: Value, fallback: Value) -> Value {
-    if value.is_null() { fallback } else { value }
-}
-
-fn field(map: &Value, key: &str) -> Value {
-    convert(map, &|map| match map.get(key) {
-        None if map.is_unknown() => Value::derived_unknown(key, std::slice::from_ref(map)),
-        found => found.unwrap_or_default(),
-    })
-}
-
-fn wrap(key: &str, value: &Value) -> Value {
-    convert(value, &|value| object([(key, value.clone())]))
-}
-
-/// A map of the entries that have a value, placed where the first is written. Null if none has.
-fn object<const N: usize>(entries: [(&str, Value); N]) -> Value {
-    let origin = Origin { sensitive: false, ..Origin::derived(entries.iter().map(|(_, value)| value)) };
-    let present: Vec<_> = entries.into_iter().filter(|(_, value)| !value.is_null()).collect();
-    if present.is_empty() { Value::null() } else { Value::object(present).with_origin(origin) }
-}
-
-/// Applies `change` to a value, or to each thing that an unknown condition may make it. Null stays null.
-fn convert(value: &Value, change: &dyn Fn(&Value) -> Value) -> Value {
-    let changed = match value.as_unknown().map(|unknown| &unknown.shape) {
-        _ if value.is_null() => return Value::null(),
-        Some(Shape::Either(options)) => {
-            let options: Vec<_> = options.iter().map(|option| convert(&value.hand_down(option), change)).collect();
-            if options.iter().all(Value::is_null) {
-                return Value::null();
-            }
-            let inputs: Vec<_> = std::iter::once(value).chain(&options).cloned().collect();
-            Value::shaped_unknown("one of", &inputs, Shape::Either(options))
-        }
-        _ => change(value),
-    };
-    value.hand_down(&changed)
 }

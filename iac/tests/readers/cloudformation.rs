@@ -1,16 +1,15 @@
 //! The template reader, from text to resources.
 
-mod common;
-
-use common::{find, get, shown, text_at};
 use hardpan_iac::cloudformation::node::{self, Style};
 use hardpan_iac::cloudformation::{Parameters, is_template, read};
 use hardpan_iac::{Cause, Configuration, ReadError, Sources, Value};
 use serde_json::json;
 
-struct Template {
+use crate::support::{find, get, shown, text_at};
+
+pub struct Template {
     sources: Sources,
-    configuration: Configuration,
+    pub configuration: Configuration,
 }
 
 fn try_read(text: &str, parameters: &Parameters) -> Result<Template, ReadError> {
@@ -19,7 +18,7 @@ fn try_read(text: &str, parameters: &Parameters) -> Result<Template, ReadError> 
     Ok(Template { configuration: read(&file, parameters)?.expect("a template"), sources })
 }
 
-fn template(text: &str) -> Template {
+pub fn template(text: &str) -> Template {
     assert!(is_template(text));
     try_read(text, &Parameters::default()).expect("a valid template")
 }
@@ -35,24 +34,24 @@ fn with_properties(sections: &str, properties: &str) -> String {
 }
 
 impl Template {
-    fn get(&self, address: &str, path: &str) -> Value {
+    pub fn get(&self, address: &str, path: &str) -> Value {
         get(&self.configuration, address, path)
     }
 
-    fn json(&self, address: &str) -> serde_json::Value {
+    pub fn json(&self, address: &str) -> serde_json::Value {
         shown(&find(&self.configuration, address).attributes)
     }
 
-    fn managed(&self) -> Vec<String> {
+    pub fn managed(&self) -> Vec<String> {
         let managed = self.configuration.resources.iter().filter(|resource| resource.is_managed());
         managed.map(|resource| format!("{} {}", resource.address, resource.kind)).collect()
     }
 
-    fn site(&self, address: &str, path: &str) -> String {
+    pub fn site(&self, address: &str, path: &str) -> String {
         text_at(&self.sources, self.get(address, path).origin.site)
     }
 
-    fn literal(&self, address: &str, path: &str) -> String {
+    pub fn literal(&self, address: &str, path: &str) -> String {
         text_at(&self.sources, self.get(address, path).origin.literal)
     }
 }
@@ -264,58 +263,6 @@ Resources:
 }
 
 #[test]
-fn sam_types_become_plain_resources() {
-    let read = template(
-        "Transform: AWS::Serverless-2016-10-31
-Globals:
-  Function: {Tracing: Active, Layers: [a], Timeout: 3, Environment: {Variables: {A: 1}}}
-Resources:
-  F:
-    Type: AWS::Serverless::Function
-    Properties:
-      Timeout: 9
-      Layers: [b]
-      Environment: {Variables: {B: 2}}
-      FunctionUrlConfig: {AuthType: NONE}
-      Policies: [AdministratorAccess, S3ReadPolicy: {BucketName: b}, Statement: [{Action: '*'}]]
-  Bare: {Type: AWS::Serverless::Function}
-  Api: {Type: AWS::Serverless::Api, Properties: {StageName: Prod, TracingEnabled: true}}
-  Http: {Type: AWS::Serverless::HttpApi}
-  Table: {Type: AWS::Serverless::SimpleTable}
-  Flow: {Type: AWS::Serverless::StateMachine, Properties: {Tracing: {Enabled: true}, Role: arn}}
-  Graph: {Type: AWS::Serverless::GraphQLApi, Properties: {Auth: {Type: API_KEY}, Logging: false}}
-",
-    );
-    let expected = [
-        "F AWS::Lambda::Function",
-        "FRole AWS::IAM::Role",
-        "FUrl AWS::Lambda::Url",
-        "Bare AWS::Lambda::Function",
-        "Api AWS::ApiGateway::RestApi",
-        "ApiProdStage AWS::ApiGateway::Stage",
-        "Http AWS::ApiGatewayV2::Api",
-        "HttpApiGatewayDefaultStage AWS::ApiGatewayV2::Stage",
-        "Table AWS::DynamoDB::Table",
-        "Flow AWS::StepFunctions::StateMachine",
-        "Graph AWS::AppSync::GraphQLApi",
-    ];
-    assert_eq!(read.managed(), expected);
-    let function = json!({
-        "Timeout": 9, "Layers": ["a", "b"], "Environment": { "Variables": { "A": 1, "B": 2 } },
-        "TracingConfig": { "Mode": "Active" }, "Role": "<FRole.Arn>",
-    });
-    assert_eq!(read.json("F"), function);
-    assert_eq!(read.json("FRole")["ManagedPolicyArns"], json!(["arn:aws:iam::aws:policy/AdministratorAccess"]));
-    assert_eq!(read.json("FRole")["Policies"][0]["PolicyDocument"], json!({ "Statement": [{ "Action": "*" }] }));
-    let stage = json!({ "StageName": "Prod", "TracingEnabled": true, "RestApiId": "<Api.Ref>" });
-    assert_eq!(read.json("ApiProdStage"), stage);
-    assert_eq!(read.json("Flow"), json!({ "TracingConfiguration": { "Enabled": true }, "RoleArn": "arn" }));
-    assert_eq!(read.json("Graph"), json!({ "AuthenticationType": "API_KEY" }));
-    assert!(read.site("F", "TracingConfig.Mode").starts_with("Tracing: Active"));
-    assert!(read.literal("FUrl", "AuthType").starts_with("NONE"));
-}
-
-#[test]
 fn what_is_not_read_is_a_gap() {
     let read = template(
         "Transform: [AWS::LanguageExtensions, Mine]
@@ -396,4 +343,30 @@ fn damaged_templates_never_panic() {
         refused += usize::from(is_template(&file.text) && read(&file, &Parameters::default()).is_err());
     }
     assert!((1..3000).contains(&refused));
+}
+
+#[test]
+fn a_pattern_that_needs_a_character_rules_out_an_empty_value() {
+    for (pattern, expected) in [(r"^[\w+=,.@-]{1,64}$", Some(true)), ("^$|a+", None), ("a*", None), ("(?!a).+", None)] {
+        let parameter = format!("Parameters: {{P: {{Type: String, AllowedPattern: '{pattern}'}}}}");
+        assert_eq!(template(&with_properties(&parameter, "A: !Ref P")).get("R", "A").presence(), expected, "{pattern}");
+    }
+}
+
+#[test]
+fn a_macro_gives_the_same_unknown_when_lines_move() {
+    let included = |before, place| {
+        let properties = format!("A: !Transform {{Name: AWS::Include, Parameters: {{Location: {place}}}}}");
+        template(&with_properties(before, &properties)).get("R", "A").fingerprint()
+    };
+    assert_eq!(included("", "a"), included("Description: more", "a"));
+    assert_ne!(included("", "a"), included("", "b"));
+}
+
+#[test]
+fn what_an_editor_spoilt_is_named() {
+    assert!(error("Resources:\n  A:\n    Type:\u{a0}AWS::A::B\n").message.contains("no-break space"));
+    let old_mac = "# a\rResources:\r  A:\r    Type: AWS::A::B\r";
+    assert!(is_template(old_mac) && error(old_mac).message.contains("CR alone"));
+    assert!(template(&with_properties("", "A: Note:\u{a0}b")).get("R", "A").as_str().is_some());
 }

@@ -2,6 +2,8 @@
 
 use std::process::ExitCode;
 
+use hardpan_rules::Severity;
+
 use super::scan_input::InputArgs;
 use super::{FINDINGS, UNREADABLE, output};
 use crate::scan::Gate;
@@ -60,7 +62,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     };
     let is_whole = args.all || args.show_attributes || args.format == Format::Json || !review.is_plan;
     let bytes = if review.changes.len() <= FEW_CHANGES { FEW_CHANGES_BYTES } else { plan::DIGEST_BYTES };
-    let review = if is_whole { review } else { review.digest(bytes) };
+    let least = args.fail_on.0.map_or(Severity::Medium, |gate| gate.min(Severity::Medium));
+    let review = if is_whole { review } else { review.without_findings_below(least).digest(bytes) };
     output::print(&match args.format {
         Format::Text => report::plan::text(&review)?,
         Format::Markdown => report::plan::markdown(&review)?,

@@ -1,5 +1,6 @@
 //! Cuts a review down to a size that a model or a person takes in at once.
 
+use hardpan_rules::Severity;
 use serde::Serialize;
 
 use super::Review;
@@ -8,6 +9,19 @@ use super::Review;
 pub const DIGEST_BYTES: usize = 3900;
 
 impl Review {
+    /// Only counts the new findings that are less severe than `least`.
+    pub fn without_findings_below(mut self, least: Severity) -> Self {
+        let lesser = self.new_findings.extract_if(.., |issue| issue.severity < least).count();
+        self.omit("new_findings", lesser);
+        self
+    }
+
+    fn omit(&mut self, list: &'static str, count: usize) {
+        if count > 0 {
+            *self.omitted.entry(list).or_default() += count;
+        }
+    }
+
     /// The review within `bytes` of JSON. The summary stays whole, and `omitted` counts what each list lost.
     pub fn digest(mut self, bytes: usize) -> Self {
         /// Room for the summary, `omitted` and the keys.
@@ -26,8 +40,8 @@ impl Review {
             ("by_type", &mut self.by_type),
             ("resources", &mut self.resources),
         ];
-        // The lists take turns, so that a long one cannot crowd out the others. Changes get three entries a turn.
-        const TURNS: [usize; 9] = [0, 1, 2, 3, 3, 3, 4, 5, 6];
+        // The lists take turns, so that a long one cannot crowd out the others. Losses get the most entries a turn.
+        const TURNS: [usize; 13] = [0, 1, 1, 1, 1, 2, 2, 2, 3, 3, 4, 5, 6];
         let mut room = bytes.saturating_sub(FRAME);
         let mut kept = [0; 7];
         let mut grew = true;
@@ -40,7 +54,7 @@ impl Review {
             }
         }
         let cut = lists.iter_mut().zip(kept).map(|((name, list), kept)| (*name, list.cut_to(kept)));
-        self.omitted = cut.filter(|(_, lost)| *lost > 0).collect();
+        cut.collect::<Vec<_>>().into_iter().for_each(|(list, lost)| self.omit(list, lost));
         self
     }
 }

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value as Json;
 
+use super::masks::Masks;
 use crate::scan::redact::{MASK, Redactor};
 use crate::scan::{Location, Scanner};
 
@@ -20,17 +21,26 @@ pub struct Listed {
     pub attributes: Option<Json>,
 }
 
-pub(super) fn list(scanner: &Scanner, configuration: &Configuration, show_attributes: bool) -> Vec<Listed> {
-    let redactor = Redactor::new(configuration, &scanner.workspace.sources);
+/// With `show_attributes`, each resource comes with its values, secrets masked.
+pub fn list(scanner: &Scanner, configuration: &Configuration, show_attributes: bool) -> Vec<Listed> {
+    masked_list(scanner, configuration, &Masks::new(configuration, &scanner.workspace.sources), show_attributes)
+}
+
+pub(super) fn masked_list(
+    scanner: &Scanner,
+    configuration: &Configuration,
+    masks: &Masks,
+    show_attributes: bool,
+) -> Vec<Listed> {
     let is_listed = |resource: &&Resource| {
         let places = std::iter::once(resource.span.start).chain(resource.calls.iter().map(|call| call.span.start));
         resource.is_managed() && scanner.is_wanted(places)
     };
     let listed = |resource: &Resource| Listed {
-        address: redactor.address(&resource.address),
+        address: masks.address(&resource.address),
         kind: resource.kind.to_string(),
         at: scanner.workspace.locate(scanner.editable_place(resource, Origin::default())),
-        attributes: show_attributes.then(|| shown(&redactor, &resource.kind, &resource.attributes)),
+        attributes: show_attributes.then(|| shown(masks.redactor(), &resource.kind, &resource.attributes)),
     };
     configuration.resources.iter().filter(is_listed).map(listed).collect()
 }

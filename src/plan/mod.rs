@@ -1,7 +1,10 @@
 //! Lists an input's resources and, for a plan, reviews what applying it would do.
 
+mod changes;
 mod digest;
+mod findings;
 mod listing;
+mod masks;
 mod protections;
 mod review;
 mod stateful;
@@ -9,9 +12,10 @@ mod stateful;
 use anyhow::Result;
 use hardpan_iac::plan::Plan;
 
+pub use changes::{Action, Change};
 pub use digest::DIGEST_BYTES;
-pub use listing::Listed;
-pub use review::{Action, Change, Issue, Review, Summary, TypeCount, Warning};
+pub use listing::{Listed, list};
+pub use review::{Issue, Review, Summary, TypeCount, Warning};
 pub use stateful::data_held_by;
 
 use crate::scan::{Failure, Request, Scanner, Unit};
@@ -19,10 +23,9 @@ use crate::scan::{Failure, Request, Scanner, Unit};
 /// The whole review. With `show_attributes`, each resource comes with its values, secrets masked.
 pub fn review(request: &Request, show_attributes: bool) -> Result<Review> {
     let scanner = Scanner::new(request)?;
-    let (parts, coverage) = scanner.read(|Unit { configuration, changes, .. }| {
-        let resources = listing::list(&scanner, &configuration, show_attributes);
-        let part = changes.map(|changes| Review::of_plan(&scanner, Plan { configuration, changes })).transpose()?;
-        Ok(Review { resources, ..part.unwrap_or_default() })
+    let (parts, coverage) = scanner.read(|Unit { configuration, changes, .. }| match changes {
+        Some(changes) => Review::of_plan(&scanner, Plan { configuration, changes }, show_attributes),
+        None => Ok(Review { resources: list(&scanner, &configuration, show_attributes), ..Review::default() }),
     })?;
     let errors = coverage.errors.into_iter().map(|error| Failure::new(&scanner.workspace, error)).collect();
     Ok(Review::joined(parts, errors))

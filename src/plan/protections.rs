@@ -2,6 +2,7 @@
 
 use hardpan_iac::Value;
 use hardpan_iac::plan::{Action, Change};
+use rustc_hash::FxHashSet;
 
 /// Resources whose whole job is to protect something.
 const SAFEGUARDS: &str = "s3_bucket_public_access_block s3_account_public_access_block s3_bucket_versioning \
@@ -33,11 +34,23 @@ fn listed(list: &str, word: &str) -> bool {
     list.split(' ').any(|entry| entry == word)
 }
 
+/// The IDs and ARNs of the resources with data that a plan deletes. Their safeguards go with them, which is no news.
+pub(super) fn deleted(changes: &[Change]) -> FxHashSet<String> {
+    let deleted = changes.iter().filter(|one| one.action == Action::Delete && super::data_held_by(&one.kind).is_some());
+    let names = deleted.flat_map(|change| ["id", "arn"].map(|name| change.before.get(name)));
+    names.filter_map(|name| name?.as_str().map(str::to_owned)).collect()
+}
+
 /// What the change weakens, one sentence each.
-pub(super) fn removed_by(change: &Change) -> Vec<String> {
+pub(super) fn removed_by(change: &Change, deleted: &FxHashSet<String>) -> Vec<String> {
     let kind = change.kind.strip_prefix("aws_").unwrap_or_default();
     let is_safeguard = listed(SAFEGUARDS, kind);
     let mut removed = Vec::new();
+    let is_deleted =
+        |name| change.before.get(name).is_some_and(|one| one.as_str().is_some_and(|id| deleted.contains(id)));
+    if change.action == Action::Delete && SUBJECTS.split(' ').any(is_deleted) {
+        return removed;
+    }
     if change.action == Action::Delete && is_safeguard {
         return vec!["this safeguard is deleted".to_owned()];
     }
@@ -79,6 +92,9 @@ struct Comparison {
 
 impl Comparison {
     fn compare(&self, path: &str, before: &Value, after: &Value, removed: &mut Vec<String>) {
+        if before.order(after).is_eq() {
+            return;
+        }
         // Only a single block can be paired with its successor for certain.
         let single = |value: &Value| match value.as_slice() {
             Some([]) => Value::default(),

@@ -1,7 +1,7 @@
 //! What a plan would do, worst first.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 use hardpan_iac::plan::{self, Plan};
@@ -9,9 +9,11 @@ use hardpan_rules::Severity;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Listed, data_held_by, protections, stateful};
-use crate::scan::redact::Redactor;
-use crate::scan::{Failure, Finding, Location, Scanner, Unit};
+use super::changes::{self, Action, Change};
+use super::findings::{self, Findings};
+use super::masks::Masks;
+use super::{Listed, listing, protections, stateful};
+use crate::scan::{Failure, Finding, Location, Scanner};
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Review {
@@ -55,42 +57,6 @@ pub struct Summary {
     pub resolved_findings: usize,
 }
 
-/// In the order of a review.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Action {
-    Destroy,
-    Replace,
-    Forget,
-    Update,
-    Import,
-    Move,
-    Create,
-}
-
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Change {
-    pub action: Action,
-    pub address: String,
-    #[serde(skip)]
-    pub kind: String,
-    /// For a replacement: `destroy first`, `create first`, or `create, and forget the old`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub order: Option<&'static str>,
-    /// The attributes that force a replacement.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub forced_by: Vec<String>,
-    /// Terraform's reason, where no attribute is one.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub moved_from: Option<String>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub imported: bool,
-    #[serde(skip)]
-    pub destroys: bool,
-}
-
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct TypeCount {
     pub action: Action,
@@ -116,53 +82,6 @@ pub struct Issue {
     pub at: Location,
 }
 
-impl Action {
-    pub fn name(self) -> &'static str {
-        ["destroy", "replace", "forget", "update", "import", "move", "create"][self as usize]
-    }
-}
-
-impl Change {
-    fn new(change: &plan::Change, redactor: &Redactor) -> Option<Self> {
-        let (action, order) = match change.action {
-            plan::Action::Create => (Action::Create, None),
-            plan::Action::Update => (Action::Update, None),
-            plan::Action::Delete => (Action::Destroy, None),
-            plan::Action::Forget => (Action::Forget, None),
-            plan::Action::DeleteThenCreate => (Action::Replace, Some("destroy first")),
-            plan::Action::CreateThenDelete => (Action::Replace, Some("create first")),
-            plan::Action::CreateAndForget => (Action::Replace, Some("create, and forget the old")),
-            plan::Action::NoOp if change.imported => (Action::Import, None),
-            plan::Action::NoOp if change.moved_from.is_some() => (Action::Move, None),
-            plan::Action::NoOp | plan::Action::Read => return None,
-        };
-        let reason = change.action_reason.as_deref().filter(|_| change.replace_paths.is_empty());
-        let reason =
-            reason.map(|reason| reason.split_once("_because_").map_or(reason, |(_, why)| why).replace('_', " "));
-        Some(Self {
-            action,
-            address: redactor.address(&change.address),
-            kind: change.kind.to_string(),
-            order,
-            forced_by: change.replace_paths.clone(),
-            reason: if change.deposed { Some("left by a failed replacement".to_owned()) } else { reason },
-            moved_from: change.moved_from.as_deref().map(|address| redactor.address(address)),
-            imported: change.imported,
-            destroys: change.action.destroys(),
-        })
-    }
-
-    fn data_lost(&self) -> Option<Warning> {
-        let what = data_held_by(&self.kind).filter(|_| self.destroys)?;
-        let detail = match self.forced_by.first() {
-            Some(cause) => format!("replacing it, which {cause} forces, destroys {what}"),
-            None if self.action == Action::Replace => format!("replacing it destroys {what}"),
-            None => format!("it destroys {what}"),
-        };
-        Some(Warning { address: self.address.clone(), detail })
-    }
-}
-
 impl Issue {
     fn new(Finding { severity, about, resource, message, at, .. }: Finding) -> Self {
         Self { severity, rule: about.rule.clone(), resource, message, at }
@@ -170,36 +89,36 @@ impl Issue {
 }
 
 impl Review {
-    pub(super) fn of_plan(scanner: &Scanner, plan: Plan) -> Result<Self> {
-        let redactor = Redactor::new(&plan.configuration, &scanner.workspace.sources);
-        let changes: Vec<_> = plan.changes.iter().filter_map(|change| Change::new(change, &redactor)).collect();
+    pub(super) fn of_plan(scanner: &Scanner, plan: Plan, show_attributes: bool) -> Result<Self> {
+        let masks = Masks::new(&plan.configuration, &scanner.workspace.sources);
+        let resources = listing::masked_list(scanner, &plan.configuration, &masks, show_attributes);
+        let changes = changes::describe(&plan.changes, &masks);
+        let deleted = protections::deleted(&plan.changes);
         let weakened = |change: &plan::Change| {
-            let warning = |detail| Warning { address: redactor.address(&change.address), detail };
-            protections::removed_by(change).into_iter().map(warning).collect::<Vec<_>>()
+            let warning = |detail| Warning { address: masks.address(&change.address), detail };
+            protections::removed_by(change, &deleted).into_iter().map(warning).collect::<Vec<_>>()
         };
         let gap = |gap: &hardpan_iac::Gap| Failure {
             file: scanner.workspace.name_of(&plan.configuration.root),
             line: None,
-            message: format!("{}: {}", redactor.address(&gap.address), gap.reason),
+            message: match gap.address.as_str() {
+                "plan" => gap.reason.clone(),
+                address => format!("{}: {}", masks.address(address), gap.reason),
+            },
         };
         let errors = plan.configuration.gaps.iter().map(gap).collect();
         let protections_removed = plan.changes.iter().flat_map(weakened).collect();
 
-        let findings_in = |configuration| {
-            scanner.check(&Unit { configuration, changes: None, faults: Vec::new() }).map(|checked| checked.findings)
-        };
-        let key = |finding: &Finding| (finding.about.rule.clone(), finding.address.clone());
-        let before: BTreeSet<_> = findings_in(plan.before())?.iter().map(key).collect();
-        let after = findings_in(plan.configuration)?;
-        let (existing, new): (Vec<_>, Vec<_>) = after.into_iter().partition(|finding| before.contains(&key(finding)));
+        let Findings { new, existing, resolved } = findings::compare(scanner, plan)?;
         Ok(Self {
             is_plan: true,
-            summary: Summary { resolved_findings: before.len().saturating_sub(existing.len()), ..Summary::default() },
+            summary: Summary { resolved_findings: resolved, ..Summary::default() },
             errors,
             protections_removed,
             new_findings: new.into_iter().map(Issue::new).collect(),
             existing_findings: existing.into_iter().map(Issue::new).collect(),
             changes,
+            resources,
             ..Self::default()
         })
     }
@@ -219,7 +138,10 @@ impl Review {
         all.changes.sort_by_cached_key(|change| (change.action, stateful::rank(&change.kind)));
         let mut losing: Vec<_> = all.changes.iter().filter(|change| change.destroys).collect();
         losing.sort_by_cached_key(|change| stateful::rank(&change.kind));
-        all.data_loss = losing.into_iter().filter_map(Change::data_lost).collect();
+        all.data_loss = losing
+            .into_iter()
+            .filter_map(|change| Some(Warning { address: change.address.clone(), detail: change.loss()? }))
+            .collect();
         all.new_findings.sort_by_key(|issue| Reverse(issue.severity));
         all.existing_findings.sort_by_key(|issue| Reverse(issue.severity));
         all.count();

@@ -1,5 +1,9 @@
 //! Resource types that hold data which applying again cannot bring back.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 const HOLDERS: [(&str, &str); 19] = [
     (
         "a database",
@@ -55,6 +59,8 @@ pub fn data_held_by(kind: &str) -> Option<&'static str> {
 
 /// Sorts the gravest loss first, and types that hold no data last.
 pub(super) fn rank(kind: &str) -> usize {
-    let is_among = |names: &str| names.split(' ').any(|name| kind.strip_prefix("aws_") == Some(name));
-    HOLDERS.iter().position(|(_, names)| is_among(names)).unwrap_or(HOLDERS.len())
+    static RANKS: LazyLock<FxHashMap<&str, usize>> = LazyLock::new(|| {
+        HOLDERS.iter().zip(0..).flat_map(|((_, names), rank)| names.split(' ').map(move |name| (name, rank))).collect()
+    });
+    kind.strip_prefix("aws_").and_then(|name| RANKS.get(name)).copied().unwrap_or(HOLDERS.len())
 }

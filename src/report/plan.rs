@@ -111,7 +111,9 @@ fn notes(change: &Change) -> String {
         change.order.map(str::to_owned),
         (!change.forced_by.is_empty()).then(|| format!("forced by {}", change.forced_by.join(", "))),
         change.reason.clone(),
-        change.moved_from.as_ref().map(|address| format!("from {address}")),
+        change.moved_from.as_ref().map(|address| format!("moved from {address}")),
+        change.recreated_as.as_ref().map(|address| format!("created again as {address}")),
+        (!change.updates.is_empty()).then(|| format!("changes {}", change.updates.join(", "))),
         (change.imported && change.action != Action::Import).then(|| "imported".to_owned()),
     ];
     notes.into_iter().flatten().collect::<Vec<_>>().join("; ")

@@ -170,3 +170,34 @@ fn a_constant_in_the_plan_is_a_hard_coded_secret_and_a_variable_is_not() {
         assert!(!report.to_string().contains(password));
     }
 }
+
+#[test]
+fn a_rename_without_a_moved_block_is_pointed_out() {
+    let database = |name: &str| json!({"identifier": name, "skip_final_snapshot": true});
+    let changes = [
+        ("aws_db_instance.old", "delete", database("orders"), Value::Null),
+        ("aws_db_instance.gone", "delete", database("carts"), Value::Null),
+        ("aws_db_instance.new", "create", Value::Null, database("orders")),
+        ("aws_s3_bucket.logs", "delete", json!({"id": "logs"}), Value::Null),
+        ("aws_s3_bucket_versioning.logs", "delete", json!({"bucket": "logs"}), Value::Null),
+        ("aws_s3_bucket_versioning.kept", "delete", json!({"bucket": "kept"}), Value::Null),
+        (
+            "aws_sqs_queue.q",
+            "update",
+            json!({"name": "q", "delay_seconds": 1}),
+            json!({"name": "q", "delay_seconds": 2}),
+        ),
+    ];
+    let plan = plan_of(changes.into_iter().map(|(address, action, old, new)| (address.to_owned(), action, old, new)));
+    let project = Project::new(&[("plan.json", &plan)]);
+    let report = review(&project, &["plan.json"]).report;
+    let lost = "it destroys a database; no final snapshot is taken";
+    let kept = format!("{lost}; a `moved` block to aws_db_instance.new may keep it");
+    assert_eq!(column(&report["data_loss"], "detail")[..2], [&kept, lost]);
+    assert_eq!(column(&report["protections_removed"], "address"), ["aws_s3_bucket_versioning.kept"]);
+    assert_eq!(report["changes"][5]["updates"], json!(["delay_seconds"]));
+
+    let printed =
+        |more: &[&str]| String::from_utf8(project.run(&[&["plan", "plan.json"], more].concat()).stdout).unwrap();
+    assert!(!printed(&[]).contains("  low ") && printed(&["--fail-on", "low"]).contains("  low "));
+}

@@ -4,10 +4,14 @@ use std::fmt::Write as _;
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use anyhow::{Result, bail};
 use hardpan_rules::Severity;
 use serde::Serialize;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::{flag, low_level};
 
 use super::UNREADABLE;
 use super::output::{Format, show};
@@ -55,7 +59,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let request = fix::Request { scan, allow_unsafe: args.allow_unsafe, rules: args.rule, lines_after: args.write };
     let outcome = fix::run(&request)?;
     if args.write {
-        fix::write(&outcome.rewrites)?;
+        uninterrupted(|| fix::write(&outcome.rewrites))?;
     }
     if args.format == Format::Json {
         show(args.format, &Reply { outcome: &outcome, written: args.write }, |_| String::new())?;
@@ -67,6 +71,21 @@ pub fn run(args: Args) -> Result<ExitCode> {
         printed.and(noted).or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
     }
     Ok(ExitCode::from(if outcome.errors.is_empty() { 0 } else { UNREADABLE }))
+}
+
+/// Holds back Ctrl-C and a request to terminate until the work is done.
+fn uninterrupted(work: impl FnOnce() -> Result<()>) -> Result<()> {
+    let (caught, is_done) = (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicBool::new(false)));
+    for signal in [SIGINT, SIGTERM] {
+        flag::register_usize(signal, Arc::clone(&caught), signal as usize)?;
+        flag::register_conditional_default(signal, Arc::clone(&is_done))?;
+    }
+    let result = work();
+    is_done.store(true, Ordering::SeqCst);
+    match caught.load(Ordering::SeqCst) {
+        0 => result,
+        signal => result.and_then(|()| Ok(low_level::emulate_default_handler(signal as i32)?)),
+    }
 }
 
 fn notes(outcome: &Outcome, written: bool, shown_from: Severity) -> String {
@@ -81,8 +100,7 @@ fn notes(outcome: &Outcome, written: bool, shown_from: Severity) -> String {
         entry.reason.iter().map(|reason| format!("Not fixed: {reason}.")).chain(entry.remedy.clone()).collect()
     });
     for error in errors {
-        let line = error.line.map(|line| format!(":{line}")).unwrap_or_default();
-        let _ = writeln!(text, "error: {}{line}: {}", plain(&error.file), plain(&error.message));
+        let _ = writeln!(text, "error: {}: {}", plain(&error.place()), plain(&error.message));
     }
     text.extend(notes.iter().filter(|_| !written).map(|note| plain(note) + "\n"));
     let (findings, files) = (counted(applied.len(), "finding"), counted(rewrites.len(), "file"));

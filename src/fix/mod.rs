@@ -1,11 +1,13 @@
 //! Fixing: turns the fixes that rules propose into edits, and keeps those that a re-scan bears out.
 
+mod codebase;
 mod diff;
 mod edit;
-mod groups;
 mod outcome;
 mod propose;
 pub mod prove;
+mod reach;
+mod rewrite;
 mod rounds;
 mod secrecy;
 mod store;
@@ -13,14 +15,16 @@ mod survey;
 mod verify;
 
 use anyhow::{Context, Result};
+use rayon::prelude::*;
 
 pub use outcome::{Diff, Entry, Outcome};
-pub use store::{Encoding, Rewrite, write};
+pub use rewrite::{Rewrite, write};
 
 use crate::scan::{self, Failure};
+use codebase::Codebase;
+use outcome::Hunks;
 use propose::Allowed;
 use rounds::Fixer;
-use store::Store;
 use survey::Survey;
 
 #[derive(Clone, Debug, Default)]
@@ -36,45 +40,39 @@ pub struct Request {
 
 /// Works out the fixes and changes no file. Input that cannot be read is in the outcome's `errors`.
 pub fn run(request: &Request) -> Result<Outcome> {
-    let whole = Survey::take(&request.scan, None)?;
+    let (codebase, mut whole) = Codebase::scan(&request.scan, None)?;
+    let Codebase { first, store, reach, .. } = &codebase;
     let id = |name: &String| {
         let unknown = || format!("no rule has the ID or alias `{name}`; `hardpan rules list` shows them");
-        Ok(whole.rules.find(name).with_context(unknown)?.rule.id.clone())
+        Ok(first.rules.find(name).with_context(unknown)?.rule.id.clone())
     };
     let rules = request.rules.iter().map(id).collect::<Result<Vec<_>>>()?;
-    let allowed = Allowed { rules: &rules, risky: request.allow_unsafe, hidden: false };
+    let allowed = Allowed { rules: &rules, risky: request.allow_unsafe, hidden: false, is_preview: false };
 
-    let (mut outcome, mut hunks) = (Outcome::default(), outcome::Hunks::new());
-    for group in groups::independent(&whole, &Store::new(&whole, &request.scan), &request.scan) {
-        let findings = group.iter().flat_map(|root| &whole.parts[root.as_path()].open);
-        let findings: Vec<_> = findings.filter(|(key, _)| allowed.wants(key)).map(|(_, finding)| finding).collect();
-        if findings.iter().any(|finding| finding.about.fixable) {
-            let scan = scan::Request { only: Some(group), ..request.scan.clone() };
-            hunks.extend(fix_group(&scan, allowed, request.lines_after, &mut outcome)?);
-        } else {
-            outcome.advice.extend(findings.into_iter().map(|finding| Entry::advice(finding, None)));
-        }
+    // Configurations that share no file are fixed apart, each group as a job of its own.
+    let roots = whole.parts.keys().cloned().collect();
+    let groups = reach::independent(roots, |root| reach.files_of(root).iter().map(|path| store.real(path)));
+    let groups: Vec<_> = groups.iter().map(|roots| whole.split_off(roots)).collect();
+    let fixed =
+        groups.into_par_iter().with_max_len(1).map(|group| fix_group(&codebase, group, allowed, request.lines_after));
+
+    let (mut outcome, mut hunks) = (Outcome::default(), Hunks::new());
+    for (part, own_hunks) in fixed.collect::<Result<Vec<_>>>()? {
+        outcome.applied.extend(part.applied);
+        outcome.needs_unsafe.extend(part.needs_unsafe);
+        outcome.advice.extend(part.advice);
+        outcome.rewrites.extend(part.rewrites);
+        hunks.extend(own_hunks);
     }
     [&mut outcome.applied, &mut outcome.needs_unsafe, &mut outcome.advice].into_iter().for_each(Entry::sort);
-    let failure = |error: &hardpan_iac::ReadError| Failure {
-        file: whole.workspace.name_of(&error.path),
-        line: error.line,
-        message: error.message.clone(),
-    };
-    outcome.errors = whole.errors.iter().map(failure).collect();
-    outcome.show(&whole.workspace, hunks);
+    outcome.errors = first.errors.iter().map(|error| Failure::new(&first.workspace, error.clone())).collect();
+    outcome.show(&first.workspace, hunks);
     Ok(outcome)
 }
 
-/// Adds one group's entries and rewrites to `outcome`.
-fn fix_group(
-    scan: &scan::Request,
-    allowed: Allowed,
-    lines_after: bool,
-    outcome: &mut Outcome,
-) -> Result<outcome::Hunks> {
-    let mut fixer = Fixer::new(scan, None)?;
-    let first = fixer.state.survey.clone();
+/// One group's entries and rewrites.
+fn fix_group(codebase: &Codebase, first: Survey, allowed: Allowed, lines_after: bool) -> Result<(Outcome, Hunks)> {
+    let mut fixer = Fixer::new(codebase, first.clone());
     // The fixes that a diff can show come first, so that the diff is right without the others.
     fixer.run(allowed)?;
     let shown = fixer.state.clone();
@@ -82,11 +80,12 @@ fn fix_group(
         fixer.run(Allowed { hidden: true, ..allowed })?;
     }
     let made = fixer.state.clone();
-    // Unsafe fixes are tried too, so that none is offered that would then be dropped.
+    // Unsafe fixes are tried too, so that none is offered that does not work.
     if !allowed.risky {
-        fixer.run(Allowed { risky: true, hidden: true, ..allowed })?;
+        fixer.run(Allowed { risky: true, hidden: true, is_preview: true, ..allowed })?;
     }
 
+    let mut outcome = Outcome { rewrites: codebase.store.rewrites(&made.texts), ..Outcome::default() };
     for (key, (finding, consequence)) in made.cleared.iter().filter(|(key, _)| allowed.wants(key)) {
         let is_hidden = !shown.cleared.contains_key(key);
         let reason = is_hidden.then(|| "it is left out of the diff, which would show a secret".to_owned());
@@ -103,6 +102,5 @@ fn fix_group(
             None => outcome.advice.push(Entry::advice(finding, fixer.refusals.get(key).cloned())),
         }
     }
-    outcome.rewrites.extend(fixer.store.rewrites(&made.texts));
-    Ok(outcome::hunks(&first, &fixer.store, &shown.texts))
+    Ok((outcome, outcome::hunks(codebase, &first, &shown.texts)))
 }

@@ -9,9 +9,11 @@ use hardpan_rules::Severity;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
+use super::codebase::Codebase;
 use super::diff;
+use super::rewrite::{Encoding, Rewrite};
 use super::secrecy::Secrecy;
-use super::store::{Encoding, Rewrite, Store, Texts, resolved};
+use super::store::{Texts, resolved};
 use super::survey::Survey;
 use crate::report::counted;
 use crate::scan::{Failure, Finding, Location, Workspace};
@@ -86,13 +88,10 @@ fn as_text<S: Serializer>(diff: &Diff, serializer: S) -> Result<S::Ok, S::Error>
 pub(super) type Hunks = BTreeMap<PathBuf, Result<Vec<String>, &'static str>>;
 
 /// The way from the code that `first` scanned to `texts`.
-pub(super) fn hunks(first: &Survey, store: &Store, texts: &Texts) -> Hunks {
-    let secrecy = Secrecy::new(first);
-    let mut readings = BTreeMap::<_, Vec<_>>::new();
-    first.files.iter().for_each(|file| readings.entry(store.real(&file.path)).or_default().push(file));
+pub(super) fn hunks(codebase: &Codebase, first: &Survey, texts: &Texts) -> Hunks {
+    let (store, secrecy) = (&codebase.store, Secrecy::new(codebase, Some(first)));
     let of_file = |Rewrite { path, before, after, encoding }: &Rewrite| {
-        let files = readings.get(path.as_path()).map(Vec::as_slice).unwrap_or_default();
-        let is_secret = |line: usize| files.iter().any(|file| secrecy.is_secret(file, line + 1));
+        let is_secret = |line: usize| secrecy.is_secret(store.original(path), line + 1);
         let mark = match encoding {
             Encoding::Utf8 => "",
             Encoding::Utf8WithMark => "\u{feff}",

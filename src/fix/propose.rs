@@ -1,18 +1,19 @@
 //! Chooses the fixes of one round: as many as can be made side by side, and at most one to a block.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use hardpan_iac::{Pos, Resource};
+use hardpan_iac::Resource;
 use hardpan_rules::{Fix, Links, Severity, Subject};
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::edit::{Edit, Editors, Patch, Refusal, Splice, check_provider};
-use super::store::Store;
-use super::survey::{Id, Key, Part, Survey};
-use super::verify::declared_name;
+use super::codebase::Codebase;
+use super::edit::{Edit, Editor, Editors, Patch, Refusal, Splice, check_provider};
+use super::secrecy::Secrecy;
+use super::survey::{Id, Key, Part, Survey, declared_name};
 
 /// Which fixes may be made.
 #[derive(Clone, Copy)]
@@ -22,6 +23,8 @@ pub struct Allowed<'a> {
     pub risky: bool,
     /// Those that a diff cannot show.
     pub hidden: bool,
+    /// The fixes are only tried, to learn which work. They are neither shown nor written.
+    pub is_preview: bool,
 }
 
 impl Allowed<'_> {
@@ -53,18 +56,18 @@ pub struct Round {
     pub holds_back: bool,
 }
 
-/// A block in the source, whatever path or call it is reached by.
-type Block = (PathBuf, usize);
-
-pub fn round(survey: &Survey, store: &Store, allowed: Allowed, dropped: &FxHashMap<Choice, Refusal>) -> Round {
-    let editors = Editors::new(survey, store);
+pub fn round(survey: &Survey, codebase: &Codebase, allowed: Allowed, dropped: &FxHashMap<Choice, Refusal>) -> Round {
+    let editors = Editors::new(&codebase.store, Secrecy::new(codebase, (!allowed.is_preview).then_some(survey)));
     let (mut round, mut attempts) = (Round::default(), IndexMap::<(String, Vec<Splice>), Attempt>::new());
     for part in survey.parts.values() {
-        let links = Links::new(&part.configuration);
-        for (key, finding) in part.open.iter().filter(|(key, finding)| finding.about.fixable && allowed.wants(key)) {
-            let Some((resource, loaded)) = survey.resource(&key.id).zip(survey.rules.find(&key.rule)) else { continue };
-            let fixes = match Subject::new(resource, &links).fixes(&loaded.rule, &editors.reference(resource)) {
-                _ if part.is_plan => Err("a plan is never edited; fix its source, and plan again".to_owned()),
+        let links = LazyCell::new(|| Links::new(&part.resources.configuration));
+        for (key, finding) in part.standing.open.iter().filter(|(key, one)| one.about.fixable && allowed.wants(key)) {
+            let Some((resource, loaded)) = part.resources.get(&key.id).zip(part.reading.rules.find(&key.rule)) else {
+                continue;
+            };
+            let editor = || editors.start(part, part.standing.accepted_parts.get(key).map_or(&[], Vec::as_slice));
+            let fixes = match Subject::new(resource, &links).fixes(&loaded.rule, &editor().reference(resource)) {
+                _ if part.resources.is_plan => Err("a plan is never edited; fix its source, and plan again".to_owned()),
                 fixes => fixes.map_err(|error| format!("the rule's fix has an error: {}", error.message)),
             };
             let fixes = fixes.map_err(|why| round.refusals.insert(key.clone(), why)).unwrap_or_default();
@@ -72,7 +75,7 @@ pub fn round(survey: &Survey, store: &Store, allowed: Allowed, dropped: &FxHashM
                 fixes.into_iter().enumerate().filter(|(_, fix)| allowed.risky || fix.consequence.is_none())
             {
                 let choice = (key.clone(), number);
-                match dropped.get(&choice).cloned().map_or_else(|| draft(&editors, part, resource, &fix), Err) {
+                match dropped.get(&choice).cloned().map_or_else(|| draft(editor(), part, resource, &fix), Err) {
                     Err(why) => drop(round.refusals.entry(choice.0).or_insert(why)),
                     Ok((edit, _)) if edit.shows_secret && !allowed.hidden => {
                         round.holds_back = true;
@@ -97,34 +100,35 @@ pub fn round(survey: &Survey, store: &Store, allowed: Allowed, dropped: &FxHashM
     }
     let mut attempts: Vec<_> = attempts.into_values().collect();
     attempts.sort_by_key(|attempt| Reverse(attempt.severity));
-    round.select(attempts, survey, store);
+    round.select(attempts, survey, codebase);
     round
 }
 
-fn draft(editors: &Editors, part: &Part, resource: &Resource, fix: &Fix) -> Result<(Edit, Vec<(Id, Patch)>), Refusal> {
-    let (mut editor, patch) = (editors.start(), Patch::new(&fix.set, &fix.remove));
-    let mut targets = vec![(part.id_of(resource), Patch::default())];
+fn draft(mut editor: Editor, part: &Part, resource: &Resource, fix: &Fix) -> Result<(Edit, Vec<(Id, Patch)>), Refusal> {
+    let patch = Patch::new(&fix.set, &fix.remove);
+    let mut targets = vec![(part.resources.id_of(resource), Patch::default())];
     for target in fix.targets.iter().filter(|_| !patch.0.is_empty()) {
-        check_provider(editors.survey, part, target, &patch)?;
+        check_provider(part, target, &patch)?;
         editor.patch(target, &patch)?;
-        targets.push((part.id_of(target), patch.clone()));
+        targets.push((part.resources.id_of(target), patch.clone()));
     }
     fix.add.iter().try_for_each(|source| editor.add(resource, source))?;
     Ok((editor.finish()?, targets))
 }
 
 impl Round {
-    fn select(&mut self, attempts: Vec<Attempt>, survey: &Survey, store: &Store) {
-        let block_at = |pos: Pos| -> Option<Block> {
-            let place = survey.workspace.sources.locate(pos)?;
-            Some((store.real(&place.file.path).to_owned(), place.offset))
-        };
-        let mut instances = FxHashMap::<Block, Vec<(&Part, &Resource)>>::default();
-        for part in survey.parts.values().filter(|part| !part.is_plan && !attempts.is_empty()) {
-            for resource in &part.configuration.resources {
-                block_at(resource.span.start)
+    fn select(&mut self, attempts: Vec<Attempt>, survey: &Survey, codebase: &Codebase) {
+        let blocks = attempts.iter().flat_map(|attempt| &attempt.edit.blocks);
+        let mut instances: FxHashMap<_, Vec<(&Part, &Resource)>> =
+            blocks.map(|block| (block.clone(), Vec::new())).collect();
+        let roots = codebase.reach.roots_of(instances.keys().map(|(path, _)| path.as_path()));
+        for part in roots.iter().filter_map(|root| survey.parts.get(root)) {
+            for resource in part.resources.iter() {
+                let block = part.locate(resource.span.start).map(|place| codebase.store.block(&place));
+                block
+                    .and_then(|block| instances.get_mut(&block))
                     .into_iter()
-                    .for_each(|at| instances.entry(at).or_default().push((part, resource)));
+                    .for_each(|all| all.push((part, resource)));
             }
         }
         let (mut busy, mut claimed) = (FxHashSet::<Id>::default(), Claims::default());
@@ -132,17 +136,17 @@ impl Round {
             let targets: FxHashSet<_> = attempt.targets.iter().map(|(id, _)| id).collect();
             // One SAM resource becomes several, of different types.
             let kinds: FxHashSet<_> = targets.iter().filter_map(|id| Some(&survey.resource(id)?.kind)).collect();
-            let edited = attempt.edit.blocks.iter().filter_map(|pos| instances.get(&block_at(*pos)?)).flatten();
+            let edited = attempt.edit.blocks.iter().flat_map(|block| &instances[block]);
             let mut reached = edited.clone().filter(|(_, resource)| kinds.contains(&resource.kind));
-            if let Some((part, other)) = reached.find(|(part, one)| !targets.contains(&part.id_of(one))) {
-                let (other, root) = (declared_name(other), survey.workspace.name_of(&part.root));
+            if let Some((part, other)) = reached.find(|(part, one)| !targets.contains(&part.resources.id_of(one))) {
+                let (other, root) = (declared_name(other), part.reading.workspace.name_of(&part.resources.root));
                 let why =
                     format!("its block also makes {other} (in {root}), for which the same edit is not called for");
                 self.overreaching.push((attempt, why));
                 continue;
             }
             let touched: Vec<_> =
-                edited.map(|(part, one)| part.id_of(one)).chain(targets.into_iter().cloned()).collect();
+                edited.map(|(part, one)| part.resources.id_of(one)).chain(targets.into_iter().cloned()).collect();
             if !touched.iter().any(|id| busy.contains(id)) && claimed.take(&attempt.edit.splices) {
                 busy.extend(touched);
                 self.attempts.push(attempt);

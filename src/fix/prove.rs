@@ -8,6 +8,7 @@ use hardpan_iac::Language;
 use hardpan_rules::Example;
 use serde::Serialize;
 
+use super::codebase::Codebase;
 use super::propose::Allowed;
 use super::rounds::Fixer;
 use crate::scan::{Loaded, examples};
@@ -62,9 +63,15 @@ fn fix(
     refusals: &mut BTreeSet<String>,
 ) -> Result<Result<Option<String>, String>> {
     let request = examples::request(example);
-    let mut fixer = Fixer::new(&request, Some(loaded))?;
-    fixer.run(Allowed { rules: std::slice::from_ref(&loaded.rule.id), risky: true, hidden: true })?;
+    let (codebase, survey) = Codebase::scan(&request, Some(loaded))?;
+    let mut fixer = Fixer::new(&codebase, survey);
+    fixer.run(Allowed {
+        rules: std::slice::from_ref(&loaded.rule.id),
+        risky: true,
+        hidden: true,
+        is_preview: false,
+    })?;
     refusals.extend(fixer.refusals.into_values());
-    let standing = fixer.dropped.into_iter().filter(|((key, _), _)| fixer.state.survey.finding(key).is_some());
+    let standing = fixer.state.dropped.into_iter().filter(|((key, _), _)| fixer.state.survey.finding(key).is_some());
     Ok(standing.map(|(_, why)| why).min().map_or_else(|| Ok(fixer.state.texts.into_values().next()), Err))
 }

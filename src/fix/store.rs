@@ -1,92 +1,44 @@
-//! The files that may be edited, how each is encoded, and the step that writes them.
+//! The files as they were first read, and which of them may be edited.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context, Result, bail};
-use hardpan_iac::{File, Provenance, Tree, terraform, text};
+use hardpan_iac::{File, Place, Provenance, Tree, terraform, text};
 use rustc_hash::FxHashMap;
 
 use super::edit::Refusal;
-use super::survey::Survey;
+use super::rewrite::{Encoding, Rewrite};
+use super::survey::{Reading, Survey};
 use crate::scan::{self, Variable, Workspace};
 
 /// Edited texts, by path with links resolved.
 pub type Texts = BTreeMap<PathBuf, String>;
 
+/// A block in the source, whatever path, call or scan it is reached by: its file and where it starts.
+pub type Block = (PathBuf, usize);
+
 /// Folders that tools fill, and fill again.
 const TOOL_FOLDERS: [&str; 5] = [".terraform", ".terragrunt-cache", ".aws-sam", "node_modules", "cdk.out"];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Encoding {
-    Utf8,
-    Utf8WithMark,
-    Utf16LittleEndian,
-    Utf16BigEndian,
-}
-
-impl Encoding {
-    fn of(bytes: &[u8]) -> Self {
-        match bytes {
-            [0xef, 0xbb, 0xbf, ..] => Self::Utf8WithMark,
-            [0xff, 0xfe, ..] => Self::Utf16LittleEndian,
-            [0xfe, 0xff, ..] => Self::Utf16BigEndian,
-            _ => Self::Utf8,
-        }
-    }
-
-    fn encode(self, text: &str) -> Vec<u8> {
-        let units = "\u{feff}".encode_utf16().chain(text.encode_utf16());
-        match self {
-            Self::Utf8 => text.into(),
-            Self::Utf8WithMark => format!("\u{feff}{text}").into(),
-            Self::Utf16LittleEndian => units.flat_map(u16::to_le_bytes).collect(),
-            Self::Utf16BigEndian => units.flat_map(u16::to_be_bytes).collect(),
-        }
-    }
-}
-
-/// One file as it was read and as it is to be. Both texts may hold secrets.
-#[derive(Clone, Debug)]
-pub struct Rewrite {
-    /// Absolute, with links resolved.
-    pub path: PathBuf,
-    pub before: String,
-    pub after: String,
-    pub encoding: Encoding,
-}
-
-/// Writes each file whole. If any has changed since it was read, none is written.
-pub fn write(rewrites: &[Rewrite]) -> Result<()> {
-    for Rewrite { path, before, encoding, .. } in rewrites {
-        let cannot_read = || format!("nothing was written: cannot read {}", path.display());
-        if std::fs::read(path).with_context(cannot_read)? != encoding.encode(before) {
-            bail!("nothing was written: {} changed while it was being fixed; run the command again", path.display());
-        }
-    }
-    for (done, Rewrite { path, after, encoding, .. }) in rewrites.iter().enumerate() {
-        if let Err(error) = crate::files::replace(path, &encoding.encode(after)) {
-            // A fix may span files, so those already written are put back.
-            for Rewrite { path, before, encoding, .. } in &rewrites[..done] {
-                crate::files::replace(path, &encoding.encode(before))
-                    .with_context(|| format!("cannot restore {} after a failed write", path.display()))?;
-            }
-            bail!("nothing was written: cannot write {}: {error}", path.display());
-        }
-    }
-    Ok(())
-}
 
 /// A path with its links resolved, if it is on disk.
 pub fn resolved(workspace: &Workspace, path: &Path) -> PathBuf {
     if workspace.is_inline { path.to_owned() } else { path.canonicalize().unwrap_or_else(|_| path.to_owned()) }
 }
 
+/// The files of variables that the request names.
+pub fn named_variable_files(workspace: &Workspace, request: &scan::Request) -> impl Iterator<Item = PathBuf> {
+    request.variables.iter().filter_map(|variable| match variable {
+        Variable::File(path) => Some(workspace.absolute(path)),
+        Variable::Value { .. } => None,
+    })
+}
+
 pub struct Store {
     tree: Tree,
     /// By the path under which the scan reads it.
-    files: FxHashMap<PathBuf, Original>,
+    files: FxHashMap<PathBuf, Arc<Original>>,
+    by_real_path: FxHashMap<PathBuf, Arc<Original>>,
 }
 
 struct Original {
@@ -99,20 +51,17 @@ struct Original {
 }
 
 impl Store {
-    pub fn new(survey: &Survey, request: &scan::Request) -> Self {
-        let workspace = &survey.workspace;
+    pub fn new(reading: &Reading, survey: &Survey, request: &scan::Request) -> Self {
+        let workspace = &reading.workspace;
         let resolve = |path: &Path| resolved(workspace, path);
         // Naming one file of a module evaluates, and so may edit, its whole folder.
         let reach = |target: &PathBuf| match terraform::is_source_file(target) || terraform::is_variables_file(target) {
             true => vec![resolve(target.parent().unwrap_or(target)), resolve(target)],
             false => vec![resolve(target)],
         };
-        let named = request.variables.iter().filter_map(|variable| match variable {
-            Variable::File(path) => Some(resolve(&workspace.absolute(path))),
-            Variable::Value { .. } => None,
-        });
+        let named = named_variable_files(workspace, request).map(|path| resolve(&path));
         let scope: Vec<_> = workspace.targets.iter().flat_map(reach).chain(named).collect();
-        let resources = survey.parts.values().flat_map(|part| &part.configuration.resources);
+        let resources = survey.parts.values().flat_map(|part| part.resources.iter());
         let foreign = resources.filter(|one| one.calls.iter().any(|call| call.provenance != Provenance::Local));
         let places = foreign.filter_map(|resource| workspace.sources.locate(resource.span.start));
         let installed: BTreeSet<_> = places.filter_map(|place| place.file.path.parent().map(Path::to_owned)).collect();
@@ -125,17 +74,23 @@ impl Store {
             } else if !scope.iter().any(|within| real.starts_with(within)) {
                 Some("lies outside the paths given, and may have other users; fix a folder that holds it and them")
             } else {
-                survey.settings.excludes(&file.path).then_some("is excluded in hardpan.toml")
+                reading.settings.excludes(&file.path).then_some("is excluded in hardpan.toml")
             };
             let (name, file) = (workspace.name_of(&file.path), file.clone());
-            (file.path.clone(), Original { real, name, file, bar, encoding: OnceLock::new() })
+            (file.path.clone(), Arc::new(Original { real, name, file, bar, encoding: OnceLock::new() }))
         };
-        Self { tree: workspace.tree.clone(), files: survey.files.iter().map(original).collect() }
+        let files: FxHashMap<_, _> = workspace.sources.files().iter().map(original).collect();
+        let by_real_path = files.values().map(|original| (original.real.clone(), Arc::clone(original))).collect();
+        Self { tree: workspace.tree.clone(), files, by_real_path }
     }
 
     /// The path of a file that the scan read, with links resolved.
     pub fn real<'a>(&'a self, path: &'a Path) -> &'a Path {
         self.files.get(path).map_or(path, |original| &original.real)
+    }
+
+    pub fn block(&self, start: &Place) -> Block {
+        (self.real(&start.file.path).to_owned(), start.offset)
     }
 
     /// As [`Self::real`], if the file may be edited.
@@ -158,18 +113,22 @@ impl Store {
         })
     }
 
-    /// The texts under every path by which the scan reads them.
-    pub fn overlay<'a>(&'a self, texts: &'a Texts) -> impl Iterator<Item = (PathBuf, String)> {
-        self.files.iter().filter_map(|(path, original)| Some((path.clone(), texts.get(&original.real)?.clone())))
+    /// A file before any edit, by its path with links resolved.
+    pub fn original(&self, real: &Path) -> &File {
+        &self.by_real_path[real].file
     }
 
     pub fn rewrites(&self, texts: &Texts) -> Vec<Rewrite> {
-        let rewrite = |original: &Original| {
-            let (before, after) = (&original.file.text, texts.get(&original.real)?);
-            let (path, encoding) = (original.real.clone(), self.encoding(original)?);
-            (before != after)
-                .then(|| (path.clone(), Rewrite { path, before: before.clone(), after: after.clone(), encoding }))
+        let rewrite = |(path, after): (&PathBuf, &String)| {
+            let original = &self.by_real_path[path];
+            let (before, encoding) = (&original.file.text, self.encoding(original)?);
+            (before != after).then(|| Rewrite {
+                path: path.clone(),
+                before: before.clone(),
+                after: after.clone(),
+                encoding,
+            })
         };
-        self.files.values().filter_map(rewrite).collect::<BTreeMap<_, _>>().into_values().collect()
+        texts.iter().filter_map(rewrite).collect()
     }
 }

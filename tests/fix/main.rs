@@ -7,6 +7,7 @@ mod common;
 #[path = "../scan/project.rs"]
 mod project;
 
+mod accepted;
 mod case;
 mod files;
 mod hcl;
@@ -15,3 +16,4 @@ mod origins;
 mod secrets;
 mod templates;
 mod verification;
+mod writing;

@@ -69,7 +69,8 @@ fn a_plan_is_never_edited() {
 fn rules_test_proves_the_fix_of_a_users_rule() {
     let examples = format!("```hcl fail\n{}```\n```hcl pass\n{}```\n", db(""), db(" on = true "));
     let tested = |fix: &str| {
-        let rule = page(&check("self.on != true", fix).replace("both", "terraform")) + &examples;
+        let rule =
+            page(&check("self.on != true", fix).replace("both", "terraform").replace(" \"X::Y::Db\"", "")) + &examples;
         let output = Project::new(&[("rules/own.md", &rule)]).run(&["rules", "test", "rules", "--show-fixed"]);
         (output.status.code().unwrap(), String::from_utf8(output.stdout).unwrap())
     };
@@ -104,4 +105,17 @@ fn an_argument_that_the_pinned_provider_lacks_is_not_written() {
     for version in ["~> 6.0", ">= 5.0", "6.9.0"] {
         assert!(Case::new(&check, &[("main.tf", &code(version))]).fixed(&[])[0].contains("deletion_protection"));
     }
+}
+
+#[test]
+fn roots_that_share_a_module_succeed_and_fail_apart() {
+    let module = "variable \"on\" {}\n".to_owned() + &db("\n  on = var.on\n");
+    let root = |on: bool, rest: &str| {
+        format!("locals {{\n  on = {on}\n}}\nmodule \"m\" {{\n  source = \"../m\"\n  on = local.on\n}}\n{rest}")
+    };
+    let reader = "resource \"x_user\" \"u\" {\n  admin = local.on\n}\n";
+    let files = [("m/main.tf", &*module), ("a/main.tf", &root(false, "")), ("b/main.tf", &root(false, reader))];
+    let case = Case::new(ON, &files);
+    assert!(case.json(&[])["advice"][0]["reason"].as_str().unwrap().contains("`admin` of x_user.u"));
+    assert_eq!(case.fixed(&[]), [module.clone(), root(true, ""), root(false, reader)]);
 }

@@ -13,13 +13,14 @@ use super::hcl::end_of_line_after;
 use super::layout::{following, indent};
 use super::patch::{Change, Patch};
 use super::syntax::{Parsed, Syntax, block_at};
-use super::{Edited, Editor, Editors, Refusal, is_foreign, render};
+use super::{Edited, Editor, FOREIGN, Refusal, is_foreign, render};
+use crate::fix::store::Block;
 
 /// By folder, each `type.name` that is declared, and the block that a name given out in this round went to.
 #[derive(Default)]
-pub(super) struct Names(RefCell<FxHashMap<PathBuf, FxHashMap<String, Pos>>>);
+pub(super) struct Names(RefCell<FxHashMap<PathBuf, FxHashMap<String, Option<Block>>>>);
 
-impl Editors<'_> {
+impl Editor<'_> {
     /// How a companion refers to its resource.
     pub fn reference(&self, resource: &Resource) -> String {
         match self.repetition(resource) {
@@ -53,16 +54,17 @@ impl Editors<'_> {
         let folder = parsed.file.path.parent().unwrap_or(&parsed.file.path);
         let is_here =
             |path: &std::path::Path| path.parent() == Some(folder) && hardpan_iac::terraform::is_source_file(path);
-        if self.survey.errors.iter().any(|error| is_here(&error.path)) {
+        if self.part.reading.errors.iter().any(|error| is_here(&error.path)) {
             return Err("a file of its module has an error, and may already hold the resource that the fix adds".into());
         }
-        let mut folders = self.names.0.borrow_mut();
+        let mut folders = self.shared.names.0.borrow_mut();
         let taken = folders.entry(folder.to_owned()).or_insert_with(|| {
-            let files = self.survey.files.iter().filter(|file| is_here(&file.path));
-            files.flat_map(|file| declared(file)).map(|name| (name, Pos::NONE)).collect()
+            let files = self.part.reading.files_in(folder).iter().filter(|file| is_here(&file.path));
+            files.flat_map(|file| declared(file)).map(|name| (name, None)).collect()
         });
+        let owner = self.block_at(owner);
         let candidates = (1..).map(|n| if n == 1 { wanted.to_owned() } else { format!("{wanted}_{n}") });
-        let is_free = |name: &String| *taken.entry(format!("{kind}.{name}")).or_insert(owner) == owner;
+        let is_free = |name: &String| *taken.entry(format!("{kind}.{name}")).or_insert_with(|| owner.clone()) == owner;
         Ok(candidates.into_iter().find(is_free).unwrap_or_default())
     }
 }
@@ -74,33 +76,33 @@ fn declared(file: &File) -> FxHashSet<String> {
 }
 
 impl Editor<'_> {
-    /// Adds `source`, one `resource` block that refers to `resource` as [`Editors::reference`] says.
+    /// Adds `source`, one `resource` block that refers to `resource` as [`Editor::reference`] says.
     pub fn add(&mut self, resource: &Resource, source: &str) -> Edited {
         if is_foreign(resource) {
-            return Err("it is in an installed module, which is never edited".into());
+            return Err(FOREIGN.into());
         }
-        let (shared, at) = (self.shared, resource.span.start);
-        let parsed = shared.editable(at)?;
+        let at = resource.span.start;
+        let parsed = self.editable(at)?;
         let invalid = || Refusal::from("the rule's `add` is not one `resource` block over several lines");
         let body = hcl::parse(source, Pos::NONE).map_err(|_| invalid())?.body;
         let [block] = body.blocks.as_slice() else { return Err(invalid()) };
-        let (kind, name) = (block.label(0), shared.free_name(&parsed, at, block.label(0), block.label(1))?);
+        let (kind, name) = (block.label(0), self.free_name(&parsed, at, block.label(0), block.label(1))?);
         let rest = source.trim().split_once("{\n").ok_or_else(invalid)?.1;
 
         let own = format!("{}.{}", resource.kind, resource.name);
-        let repetition = shared.repetition(resource).map(|how| match how {
+        let repetition = self.repetition(resource).map(|how| match how {
             "count" => (how.to_owned(), format!("length({own})")),
             _ => (how.to_owned(), own.clone()),
         });
-        let provider = shared.argument(resource, "provider").map(|provider| ("provider".to_owned(), provider));
-        let region = shared.argument(resource, "region").filter(|_| block.body.attribute("region").is_none());
-        let region = region.map(|_| ("region".to_owned(), format!("{}.region", shared.reference(resource))));
+        let provider = self.argument(resource, "provider").map(|provider| ("provider".to_owned(), provider));
+        let region = self.argument(resource, "region").filter(|_| block.body.attribute("region").is_none());
+        let region = region.map(|_| ("region".to_owned(), format!("{}.region", self.reference(resource))));
         let leading: Vec<_> = [repetition, provider, region].into_iter().flatten().collect();
         let mut lines = vec![format!("resource \"{kind}\" \"{name}\" {{")];
         lines.extend(render::hcl_arguments(&leading, 0).iter().map(|line| format!("  {line}")));
         lines.extend((!leading.is_empty()).then(String::new).into_iter().chain(rest.lines().map(str::to_owned)));
 
-        self.edit.blocks.push(at);
+        self.edit.blocks.extend(self.block_at(at));
         self.edit.companion = Some((kind.to_owned(), name.clone()));
         match &parsed.syntax {
             Syntax::Hcl(file) => {

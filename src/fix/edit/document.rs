@@ -94,6 +94,9 @@ impl Writer<'_, '_> {
     }
 
     fn node(&mut self, name: &str, node: &Node, change: &Change, values: &[Value]) -> Edited {
+        if self.editor.is_spared(self.parsed.file.pos(node.written().start)) && !is_block_list(node) {
+            return Ok(());
+        }
         if self.document.is_call(node) {
             return self.editor.at_origin(name, change, values);
         }
@@ -257,6 +260,11 @@ impl Writer<'_, '_> {
     fn splice(&mut self, range: Range<usize>, text: &str) -> Edited {
         if range.is_empty() && text.is_empty() { Ok(()) } else { self.editor.splice(self.parsed, range, text) }
     }
+}
+
+/// Such a list starts where its first item does.
+fn is_block_list(node: &Node) -> bool {
+    node.style == Style::Block && !node.items().is_empty()
 }
 
 fn ends_in_block_scalar(node: &Node) -> bool {

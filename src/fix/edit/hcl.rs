@@ -57,8 +57,11 @@ impl Editor<'_> {
         for (name, change) in &patch.0 {
             let values = field(values, name);
             let is_named = |inner: &&Block| inner.kind == name || inner.kind == "dynamic" && inner.label(0) == name;
-            let nested: Vec<_> = body.blocks.iter().filter(is_named).collect();
+            let (spared, nested): (Vec<_>, Vec<_>) =
+                body.blocks.iter().filter(is_named).partition(|inner| self.is_spared(inner.span.start));
             match (body.attribute(name), change) {
+                (Some(attribute), _) if self.is_spared(attribute.span.start) => {}
+                (None, _) if !spared.is_empty() && nested.is_empty() => {}
                 (Some(attribute), Change::Remove) if is_constant(&attribute.value) => {
                     braces.removed.push(parsed.file.offset(attribute.span.start));
                 }

@@ -1,15 +1,34 @@
 //! Edits a value where it comes from: a module argument, a tfvars line, a local or a default.
 
+use std::rc::Rc;
+
 use hardpan_iac::cloudformation::node::Node;
 use hardpan_iac::eval::{Dialect, Error, Evaluator, Scope};
 use hardpan_iac::hcl::{Block, Body, Step};
 use hardpan_iac::{Pos, Value, normalize, terraform};
+use rustc_hash::FxHashMap;
 
 use super::document::Writer;
 use super::layout::line_start;
 use super::patch::{Change, each, is_same};
 use super::syntax::{Parsed, Syntax, block_at, literal_at};
 use super::{Edited, Editor, field, is_computed};
+
+/// Where a file mentions each variable.
+pub(super) type Mentions = FxHashMap<String, Vec<usize>>;
+
+fn is_name(c: char) -> bool {
+    c.is_alphanumeric() || c == '_' || c == '-'
+}
+
+fn mentions(text: &str) -> Mentions {
+    let mut found = Mentions::default();
+    for (at, prefix) in text.match_indices("var.") {
+        let name = text[at + prefix.len()..].split(|c| !is_name(c)).next().unwrap_or_default();
+        found.entry(name.to_owned()).or_default().push(at);
+    }
+    found
+}
 
 impl Editor<'_> {
     /// Makes a change to an attribute that is written as an expression, whose `values` are known.
@@ -38,7 +57,7 @@ impl Editor<'_> {
                 "`{name}` is not written as a constant in any file, and a fix overwrites no expression"
             ));
         }
-        let parsed = self.shared.editable(at)?;
+        let parsed = self.editable(at)?;
         let known = self.edit.splices.len();
         let handle = match &parsed.syntax {
             Syntax::Hcl(body) => {
@@ -75,21 +94,17 @@ impl Editor<'_> {
 
     /// A default also reaches environments that the scan never saw, where a use that is idle here may take effect.
     fn check_other_readers(&self, parsed: &Parsed, variable: &str, attribute: &str) -> Edited {
-        let reference = format!("var.{variable}");
         let attribute = attribute.rsplit('.').next().unwrap_or(attribute);
-        let is_name = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
-        let files = self.shared.survey.files.iter();
-        let files =
-            files.filter(|file| file.path.parent() == parsed.file.path.parent() && file.text.contains(&reference));
-        for file in files.filter_map(|file| self.shared.parsed(file.pos(0)).ok()) {
+        for file in self.part.reading.files_in(&parsed.file.path.with_file_name("")) {
+            let mentions = self.shared.mentions.get(file, || Rc::new(mentions(&file.text)));
+            let Some(places) = mentions.get(variable) else { continue };
+            let Ok(file) = self.parsed(file.pos(0)) else { continue };
             let (Syntax::Hcl(body), text) = (&file.syntax, file.text()) else { continue };
-            for (at, _) in
-                text.match_indices(&reference).filter(|(at, _)| !text[at + reference.len()..].starts_with(is_name))
-            {
+            for &at in places {
                 let before = text[line_start(text, at)..at].trim_start();
                 let is_comment = before.starts_with(['#', '/', '*']) || before.contains(" #");
                 let is_own = before.split(|c| !is_name(c)).any(|word| word == attribute);
-                let holder = body.blocks_of("resource").find(|block| block.span.contains(file.file.pos(at)));
+                let holder = block_at(body, file.file.pos(at)).filter(|block| block.kind == "resource");
                 if let Some(block) = holder.filter(|_| !is_comment && !is_own) {
                     let argument =
                         before.split_once('=').map(|(name, _)| name.trim()).filter(|n| n.chars().all(is_name));
@@ -115,13 +130,10 @@ impl Editor<'_> {
             Some(_) => return true,
             None => None,
         };
-        let declares = |path: &std::path::Path| match &folder {
-            Some(folder) => path.parent() == Some(folder),
-            None => path.parent().is_some_and(|folder| here.starts_with(folder)),
-        };
-        let files = self.shared.survey.files.iter();
-        let files = files.filter(|file| declares(&file.path) && terraform::is_source_file(&file.path));
-        files.filter_map(|file| self.shared.parsed(file.pos(0)).ok()).all(|parsed| match &parsed.syntax {
+        let folders: Vec<_> = folder.as_deref().map_or_else(|| here.ancestors().collect(), |folder| vec![folder]);
+        let files = folders.into_iter().flat_map(|folder| self.part.reading.files_in(folder));
+        let files = files.filter(|file| terraform::is_source_file(&file.path));
+        files.filter_map(|file| self.parsed(file.pos(0)).ok()).all(|parsed| match &parsed.syntax {
             Syntax::Hcl(body) => {
                 body.blocks_of("variable").all(|block| block.label(0) != name || accepts(&block.body, name, wanted))
             }
@@ -149,9 +161,11 @@ fn parameter_allows(parameter: &Node, value: &Value) -> bool {
     let text = value.to_text().unwrap_or_default();
     let limit = |key| parameter.get(key).and_then(|limit| limit.scalar().to_number()).zip(value.to_number());
     let pattern = parameter.get("AllowedPattern").and_then(Node::as_str);
-    let pattern = pattern.and_then(|pattern| regex::Regex::new(&format!("^(?:{pattern})$")).ok());
+    // CloudFormation's patterns are Java's, whose classes are ASCII.
+    let compiled = |pattern| regex::bytes::RegexBuilder::new(&format!("^(?:{pattern})$")).unicode(false).build().ok();
+    let pattern = pattern.and_then(compiled);
     parameter.get("AllowedValues").is_none_or(|all| all.items().iter().any(|one| is_same(&one.scalar(), value)))
-        && pattern.is_none_or(|pattern| pattern.is_match(&text))
+        && pattern.is_none_or(|pattern| pattern.is_match(text.as_bytes()))
         && limit("MinValue").is_none_or(|(least, number)| number >= least)
         && limit("MaxValue").is_none_or(|(most, number)| number <= most)
 }

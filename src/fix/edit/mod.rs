@@ -13,23 +13,26 @@ mod template;
 
 use std::cell::RefCell;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
-use hardpan_iac::{Pos, Provenance, Resource, Span, Value};
+use hardpan_iac::{File, Pos, Provenance, Resource, Span, Value};
 use rustc_hash::FxHashMap;
 
 pub use patch::Patch;
 pub use provider::check_provider;
 
 use super::secrecy::Secrecy;
-use super::store::Store;
-use super::survey::Survey;
+use super::store::{Block, Store};
+use super::survey::Part;
 use syntax::{Parsed, Syntax};
 
 /// Why an edit is not made, as a clause.
 pub type Refusal = String;
 type Edited = Result<(), Refusal>;
+
+const FOREIGN: &str = "it is in a registry or git module, which is never edited";
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Splice {
@@ -48,8 +51,8 @@ pub struct Edit {
     pub is_indirect: bool,
     /// The names under which they would read it.
     pub names: Vec<String>,
-    /// The blocks that it edits for all their instances, by start.
-    pub blocks: Vec<Pos>,
+    /// The blocks that it edits for all their instances.
+    pub blocks: Vec<Block>,
     /// It writes to a SAM resource, which may lack the property.
     pub is_lowered: bool,
     /// The type and name of the resource that it adds.
@@ -58,42 +61,46 @@ pub struct Edit {
     pub shows_secret: bool,
 }
 
+impl Edit {
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.splices.iter().map(|splice| splice.path.as_path())
+    }
+}
+
+/// Something that is worked out once for each file as one scan read it.
+struct ByFile<T>(RefCell<FxHashMap<*const File, T>>);
+
+impl<T: Clone> ByFile<T> {
+    fn get(&self, file: &Arc<File>, make: impl FnOnce() -> T) -> T {
+        self.0.borrow_mut().entry(Arc::as_ptr(file)).or_insert_with(make).clone()
+    }
+}
+
 /// What the edits of one round share.
 pub struct Editors<'a> {
-    pub survey: &'a Survey,
     store: &'a Store,
     secrecy: Secrecy<'a>,
-    parsed: RefCell<FxHashMap<Pos, Option<Rc<Parsed>>>>,
+    parsed: ByFile<Option<Rc<Parsed>>>,
+    mentions: ByFile<Rc<literal::Mentions>>,
     names: companion::Names,
 }
 
 impl<'a> Editors<'a> {
-    pub fn new(survey: &'a Survey, store: &'a Store) -> Self {
-        let (parsed, names) = Default::default();
-        Self { survey, store, secrecy: Secrecy::new(survey), parsed, names }
+    pub fn new(store: &'a Store, secrecy: Secrecy<'a>) -> Self {
+        let (parsed, mentions) = (ByFile(RefCell::default()), ByFile(RefCell::default()));
+        Self { store, secrecy, parsed, mentions, names: companion::Names::default() }
     }
 
-    pub fn start(&self) -> Editor<'_> {
-        Editor { shared: self, edit: Edit::default(), at_origins: 0 }
-    }
-
-    fn parsed(&self, pos: Pos) -> Result<Rc<Parsed>, Refusal> {
-        let file = self.survey.workspace.sources.locate(pos).ok_or("its source is not on disk")?.file;
-        let mut known = self.parsed.borrow_mut();
-        let parsed = known.entry(file.pos(0)).or_insert_with(|| Parsed::new(file).map(Rc::new));
-        parsed.clone().ok_or_else(|| "its file is of a kind that is not edited".into())
-    }
-
-    /// The file at `pos`, if it is the user's to edit.
-    fn editable(&self, pos: Pos) -> Result<Rc<Parsed>, Refusal> {
-        let parsed = self.parsed(pos)?;
-        self.store.admit(&parsed.file.path)?;
-        Ok(parsed)
+    /// Begins an edit in `part` that leaves the `spared` blocks and arguments as they are.
+    pub fn start<'e>(&'e self, part: &'e Part, spared: &'e [Span]) -> Editor<'e> {
+        Editor { shared: self, part, spared, edit: Edit::default(), at_origins: 0 }
     }
 }
 
 pub struct Editor<'a> {
     shared: &'a Editors<'a>,
+    part: &'a Part,
+    spared: &'a [Span],
     edit: Edit,
     /// How many of the splices are where a value comes from, and not in the resource's own block.
     at_origins: usize,
@@ -116,9 +123,13 @@ impl Editor<'_> {
     pub fn patch(&mut self, resource: &Resource, patch: &Patch) -> Edited {
         let values = std::slice::from_ref(&resource.attributes);
         if is_foreign(resource) {
-            let arguments =
-                patch.0.iter().try_for_each(|(name, change)| self.at_origin(name, change, &field(values, name)));
-            return arguments.map_err(|why| format!("it is in an installed module, which is never edited, and {why}"));
+            return patch.0.iter().try_for_each(|(name, change)| {
+                let values = field(values, name);
+                self.at_origin(name, change, &values).map_err(|why| match values[0].origin.argument.is_some() {
+                    true => format!("{FOREIGN}, and {why}"),
+                    false => format!("{FOREIGN}; if the module has an input for `{name}`, set it in the call"),
+                })
+            });
         }
         // An override file may hold some of the arguments, and each is edited where it takes effect.
         let mut by_block: Vec<(Pos, Patch)> = Vec::new();
@@ -134,7 +145,7 @@ impl Editor<'_> {
         let direct = |editor: &Self| editor.edit.splices.len() - editor.at_origins;
         let known = direct(self);
         for (at, patch) in by_block {
-            let parsed = self.shared.parsed(at)?;
+            let parsed = self.parsed(at)?;
             let unplaced = "its block could not be found in the source";
             match &parsed.syntax {
                 Syntax::Hcl(body) => {
@@ -155,12 +166,37 @@ impl Editor<'_> {
             }
         }
         if direct(self) > known {
-            self.edit.blocks.push(resource.span.start);
+            self.edit.blocks.extend(self.block_at(resource.span.start));
         }
         Ok(())
     }
 
+    fn parsed(&self, pos: Pos) -> Result<Rc<Parsed>, Refusal> {
+        let file = self.part.locate(pos).ok_or("its source is not on disk")?.file;
+        let parsed = self.shared.parsed.get(&file, || Parsed::new(Arc::clone(&file)).map(Rc::new));
+        parsed.ok_or_else(|| "its file is of a kind that is not edited".into())
+    }
+
+    /// The file at `pos`, if it is the user's to edit.
+    fn editable(&self, pos: Pos) -> Result<Rc<Parsed>, Refusal> {
+        let parsed = self.parsed(pos)?;
+        self.shared.store.admit(&parsed.file.path)?;
+        Ok(parsed)
+    }
+
+    fn block_at(&self, start: Pos) -> Option<Block> {
+        self.part.locate(start).map(|place| self.shared.store.block(&place))
+    }
+
+    fn is_spared(&self, pos: Pos) -> bool {
+        self.spared.iter().any(|span| span.contains(pos))
+    }
+
     fn splice(&mut self, parsed: &Parsed, range: Range<usize>, text: &str) -> Edited {
+        let [start, end] = [range.start, range.end].map(|offset| parsed.file.pos(offset));
+        if !range.is_empty() && self.spared.iter().any(|span| span.start < end && start < span.end) {
+            return Err("it would overwrite a part whose finding a comment accepts".into());
+        }
         let path = self.shared.store.admit(&parsed.file.path)?;
         self.edit.shows_secret |= self.shared.secrecy.is_shown_by(&parsed.file, range.clone(), text);
         let text = text.replace('\n', layout::newline(parsed.text(), range.start));

@@ -1,0 +1,4 @@
+resource "aws_kms_key" "orders" {
+  description             = "Encrypts orders"
+  deletion_window_in_days = 7
+}

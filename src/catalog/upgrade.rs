@@ -90,7 +90,10 @@ pub fn run(request: &Request) -> Result<Reply> {
     let loader = Loader::new(&tree, &sources);
     let dirs = files.iter().filter(|file| is_source_file(file)).filter_map(|file| file.parent());
     let folders: Vec<_> = dirs.collect::<BTreeSet<_>>().into_iter().map(|dir| loader.load(dir)).collect();
-    reply.errors.extend(loader.errors().iter().map(|error| format!("{}: {}", shown(&error.path), error.message)));
+    reply.errors.extend(loader.errors().iter().map(|error| {
+        let line = error.line.map(|line| format!(":{line}")).unwrap_or_default();
+        format!("{}{line}: {}", shown(&error.path), error.message)
+    }));
     let place = |pos: Pos| sources.locate(pos).filter(|place| path.is_dir() || place.file.path == path);
     for folder in &folders {
         let copies = installed::read(&tree, &folder.dir);

@@ -44,7 +44,7 @@ fn what_cannot_be_compared_is_said() {
     let code = folder(&[("a/main.tf", &call("vpc", "99.0.0", "")), ("b/main.tf", "module {")]);
     let reply = json_in(&code, &["modules", "upgrade"]);
     assert_has(&reply["undetermined"][0], "module.it");
-    assert_has(&reply["errors"][0], "main.tf");
+    assert_has(&reply["errors"][0], "main.tf:1: ");
 }
 
 #[test]

@@ -77,3 +77,12 @@ fn a_real_rpm_database_is_read_and_left_alone() {
     assert_eq!(lab.json(&["host", "inventory", "image"])["packages"], json!([package]));
     assert_eq!(state(), before);
 }
+
+#[test]
+fn a_listing_from_a_spreadsheet_never_passes_for_a_clean_host() {
+    let lab = debian();
+    lab.host("debian", "12", "dpkg-query.tsv", &[r#""curl" "7.88-1" "amd64" "curl" "7.88-1""#]);
+    assert_eq!(lab.matches(), ["CVE-2020-1002 curl 7.88-2"]);
+    lab.host("debian", "12", "dpkg-query.tsv", &["7.88-1 curl"]);
+    assert!(lab.error(&["host", "cves", "host"]).contains("order of the columns"));
+}

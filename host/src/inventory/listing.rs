@@ -85,8 +85,13 @@ fn dpkg_paragraph(lines: &str) -> Result<Option<Package>> {
     Ok(Some(Package { name, version, arch: field(lines, "Architecture"), source, source_version, module: None }))
 }
 
+/// A spreadsheet may have put each cell in quotes, and no name would then match a feed's.
+fn cells(row: &str) -> impl Iterator<Item = Option<String>> {
+    row.split('\t').map(|cell| known(cell.trim().trim_matches('"')))
+}
+
 fn dpkg_row(row: &str) -> Result<Package> {
-    let mut cells = row.split('\t').map(known);
+    let mut cells = cells(row);
     let mut next = || cells.next().flatten();
     let (Some(name), Some(version)) = (next(), next()) else {
         bail!("`{row:.200}` is not a name, a tab and a version")
@@ -96,7 +101,7 @@ fn dpkg_row(row: &str) -> Result<Package> {
 }
 
 fn rpm_row(row: &str) -> Result<Option<Package>> {
-    let mut cells = row.split('\t').map(known);
+    let mut cells = cells(row);
     let mut next = || cells.next().flatten();
     let (Some(name), epoch, Some(version), Some(release)) = (next(), next(), next(), next()) else {
         bail!("`{row:.200}` is not a name, epoch, version and release with tabs between");

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
@@ -10,7 +11,8 @@ use super::tool::Call;
 use crate::scan::{Input, Request};
 
 pub fn scan_request(path: Option<String>, files: Option<BTreeMap<String, String>>, call: &Call) -> Result<Request> {
-    let request = Request { module_folders: call.modules.to_vec(), ..Request::default() };
+    let cancelled = Arc::clone(&call.cancelled);
+    let request = Request { module_folders: call.modules.to_vec(), cancelled, ..Request::default() };
     // Models often send the argument that they do not use as an empty one.
     match (path.filter(|path| !path.is_empty()), files.filter(|files| !files.is_empty())) {
         (Some(path), None) => {
@@ -25,4 +27,27 @@ pub fn scan_request(path: Option<String>, files: Option<BTreeMap<String, String>
 /// Whether another process would read the same code. A path means something else, or nothing, to a daemon.
 pub fn is_self_contained(arguments: &serde_json::Value, call: &Call) -> bool {
     arguments["path"].as_str().is_none_or(str::is_empty) && call.modules.is_empty()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::Ordering;
+
+    use super::*;
+    use crate::server::roots::Roots;
+    use crate::server::tool::Shell;
+
+    #[test]
+    fn cancelling_a_call_stops_its_scan() {
+        let call = Call {
+            shell: Shell::Mcp,
+            roots: Roots::Anywhere.into(),
+            modules: Arc::default(),
+            cancelled: Arc::default(),
+        };
+        let request = scan_request(None, Some([("main.tf".into(), "locals {}".into())].into()), &call).unwrap();
+        assert!(crate::scan::run(&request).is_ok());
+        call.cancelled.store(true, Ordering::Relaxed);
+        assert!(crate::scan::run(&request).is_err());
+    }
 }

@@ -1,5 +1,6 @@
 //! Version order, as dpkg, rpm and apk each define it.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use rpm_version::Evr;
@@ -15,13 +16,17 @@ impl Scheme {
     /// Orders any two strings, valid or not: feeds hold invalid versions.
     pub fn compare(self, left: &str, right: &str) -> Ordering {
         match self {
-            Self::Deb if left.is_ascii() && right.is_ascii() => deb_version::compare_versions(left, right),
-            // `deb_version` takes character counts for byte offsets.
-            Self::Deb => self.compare(&left.escape_default().to_string(), &right.escape_default().to_string()),
+            Self::Deb => deb_version::compare_versions(&ascii(left), &ascii(right)),
             Self::Rpm => rpm_key(left).cmp(&rpm_key(right)),
             Self::Apk => apk_key(left).cmp(&apk_key(right)),
         }
     }
+}
+
+/// `deb_version` takes character counts for byte offsets, so other characters are spelt out for it.
+fn ascii(version: &str) -> Cow<'_, str> {
+    let spelt = |c: char| if c.is_ascii() { c.to_string() } else { c.escape_unicode().to_string() };
+    if version.is_ascii() { version.into() } else { version.chars().map(spelt).collect() }
 }
 
 /// Splits `1:2.3-4` into `1` and `2.3-4`. The epoch is empty if there is none.
@@ -128,6 +133,14 @@ mod tests {
             for pair in versions.split(' ').collect::<Vec<_>>().windows(2) {
                 assert_eq!(scheme.compare(pair[0], pair[1]), Ordering::Less, "{scheme:?} {pair:?}");
             }
+        }
+    }
+
+    #[test]
+    fn a_version_has_one_place_whatever_it_is_compared_with() {
+        let [low, middle, high] = ["\t", "/", "//\u{fffd}"];
+        for (left, right) in [(low, middle), (middle, high), (low, high)] {
+            assert_eq!(Scheme::Deb.compare(left, right), Ordering::Less, "{left:?} {right:?}");
         }
     }
 

@@ -71,8 +71,9 @@ impl Constraint {
     /// Whether a release after `newest` could satisfy it.
     pub fn reaches_past(&self, newest: Version) -> bool {
         let [major, minor, patch] = newest.0;
-        let next = [[major, minor, patch + 1], [major, minor + 1, 0], [major + 1, 0, 0]].map(Version);
-        let bounds = self.0.iter().flat_map(|(_, Version([a, b, c]), _)| [[*a, *b, *c], [*a, *b, c.saturating_add(1)]]);
+        let after = |number: u32| number.saturating_add(1);
+        let next = [[major, minor, after(patch)], [major, after(minor), 0], [after(major), 0, 0]].map(Version);
+        let bounds = self.0.iter().flat_map(|(_, Version([a, b, c]), _)| [[*a, *b, *c], [*a, *b, after(*c)]]);
         next.into_iter().chain(bounds.map(Version)).any(|version| version > newest && self.admits(version))
     }
 }
@@ -96,5 +97,6 @@ mod tests {
             assert!(admits(constraint, inside) && !admits(constraint, outside), "{constraint}");
         }
         assert!(Constraint::parse("1.2.3.4").is_none() && Constraint::parse("main").is_none());
+        assert!(!Constraint::default().reaches_past(Version([u32::MAX; 3])));
     }
 }

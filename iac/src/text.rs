@@ -1,7 +1,10 @@
 //! Turns a file's bytes into text.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
+
+use crate::limits;
 
 /// Decodes UTF-8, or UTF-16 with a byte order mark. The mark is dropped, and a stray byte becomes U+FFFD.
 pub fn decode(bytes: &[u8]) -> String {
@@ -18,5 +21,19 @@ pub fn decode_owned(bytes: Vec<u8>) -> String {
 }
 
 pub fn read(path: &Path) -> io::Result<String> {
-    std::fs::read(path).map(decode_owned)
+    let file = File::open(path)?;
+    let size = file.metadata()?.len();
+    read_bytes(file, size).map(decode_owned)
+}
+
+/// Reads a file that says it has `size` bytes. A pipe or a device says 0, and may never end.
+pub(crate) fn read_bytes(file: File, size: u64) -> io::Result<Vec<u8>> {
+    let too_large = || io::Error::other(format!("it is larger than the limit of {} MiB", limits::FILE_BYTES >> 20));
+    if size > limits::FILE_BYTES {
+        return Err(too_large());
+    }
+    let (mut bytes, mut allowed) = (Vec::new(), file.take(limits::FILE_BYTES));
+    bytes.try_reserve_exact(size as usize)?;
+    allowed.read_to_end(&mut bytes)?;
+    if allowed.limit() == 0 && allowed.get_mut().read(&mut [0])? > 0 { Err(too_large()) } else { Ok(bytes) }
 }

@@ -56,10 +56,7 @@ impl Tree {
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        if metadata.len() > limits::FILE_BYTES {
-            return Err(io::Error::other(format!("it is larger than the limit of {} MiB", limits::FILE_BYTES >> 20)));
-        }
-        std::fs::read(real)
+        text::read_bytes(std::fs::File::open(real)?, metadata.len())
     }
 
     pub fn is_file(&self, path: &Path) -> bool {

@@ -50,13 +50,16 @@ pub fn read(file: &File, parameters: &Parameters) -> Result<Option<Configuration
     }
     reader.evaluator.address = "Globals".into();
     let globals = root.get("Globals").map(|node| reader.evaluator.value(node, &Scope::default())).transpose()?;
+    let globals = globals.unwrap_or_default();
     let mut declared = Vec::new();
     for member in reader.evaluator.section(&root, "Resources")? {
-        declared.extend(reader.resource(&member)?.map(|draft| (draft, member)));
+        let Some(draft) = reader.resource(&member)? else { continue };
+        reader.evaluator.spend(sam::globals_for(&draft.kind, &globals).weight() as usize, &member.entry.value)?;
+        declared.push((draft, member));
     }
-    let transform = sam::Transform::new(globals.unwrap_or_default(), declared.iter().map(|(draft, _)| draft));
+    let transform = sam::Transform::new(globals, declared.iter().map(|(draft, _)| draft));
     for (draft, member) in declared {
-        transform.lower(draft).into_iter().try_for_each(|draft| reader.add(draft, &member.key, member.entry))?;
+        transform.lower(draft).try_for_each(|draft| reader.add(draft, &member.key, member.entry))?;
     }
     for (section, name, drafts) in transform.implicit_apis() {
         let Some(entry) = root.get("Globals").and_then(|globals| globals.entry(section)) else { continue };

@@ -98,9 +98,16 @@ fn typed(kind: &str, text: &SmolStr, origin: Origin) -> Value {
 
 fn rules_out_empty(fields: &Node) -> bool {
     let shortest = fields.get("MinLength").and_then(|length| length.scalar().to_number());
-    let shortest_match =
-        || regex_syntax::parse(fields.get("AllowedPattern")?.as_str()?).ok()?.properties().minimum_len();
-    shortest.is_some_and(|length| length > 0.0) || shortest_match().is_some_and(|length| length > 0)
+    let pattern = fields.get("AllowedPattern").and_then(Node::as_str);
+    shortest.is_some_and(|length| length > 0.0) || pattern.and_then(shortest_match).is_some_and(|length| length > 0)
+}
+
+/// Unicode's classes are large, so only a pattern that asks for them gets them, and only a short one is read.
+fn shortest_match(pattern: &str) -> Option<usize> {
+    const LONGEST: usize = 4096;
+    let is_unicode = !pattern.is_ascii() || [r"\p", r"\P", r"\u"].iter().any(|escape| pattern.contains(escape));
+    let mut parser = regex_syntax::ParserBuilder::new().unicode(is_unicode).utf8(false).build();
+    parser.parse(Some(pattern).filter(|_| pattern.len() <= LONGEST)?).ok()?.properties().minimum_len()
 }
 
 /// A value as CloudFormation takes it: text, with a list joined by commas.

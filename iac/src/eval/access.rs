@@ -170,9 +170,9 @@ impl Evaluator<'_> {
         let Some(settings) = settings.filter(|settings| !settings.is_empty()) else { return Ok(None) };
         self.spend(settings.iter().map(|setting| u64::from(setting.weight())).sum())?;
         let sensitive = key.has_sensitive() || settings.iter().any(Value::has_sensitive);
-        let mut chosen = one_of("index", key, settings);
-        chosen.origin.sensitive |= sensitive;
-        Ok(Some(chosen))
+        // No single literal is the one to edit.
+        let origin = Origin { sensitive, ..Origin::derived(std::iter::once(key).chain(&settings)) };
+        Ok(Some(one_of("index", key, settings).with_origin(origin)))
     }
 
     fn splat(&mut self, value: &Value, each: &[Step]) -> Result<Value> {

@@ -23,7 +23,7 @@ pub fn template(text: &str) -> Template {
     try_read(text, &Parameters::default()).expect("a valid template")
 }
 
-fn error(text: &str) -> ReadError {
+pub fn error(text: &str) -> ReadError {
     try_read(text, &Parameters::default()).err().expect("an error")
 }
 
@@ -347,7 +347,15 @@ fn damaged_templates_never_panic() {
 
 #[test]
 fn a_pattern_that_needs_a_character_rules_out_an_empty_value() {
-    for (pattern, expected) in [(r"^[\w+=,.@-]{1,64}$", Some(true)), ("^$|a+", None), ("a*", None), ("(?!a).+", None)] {
+    for (pattern, expected) in [
+        (r"^[\w+=,.@-]{1,64}$", Some(true)),
+        ("^$|a+", None),
+        ("a*", None),
+        ("[^/]+", Some(true)),
+        (r"\p{L}+", Some(true)),
+        (&r"\pL".repeat(500_000), None),
+        ("(?!a).+", None),
+    ] {
         let parameter = format!("Parameters: {{P: {{Type: String, AllowedPattern: '{pattern}'}}}}");
         assert_eq!(template(&with_properties(&parameter, "A: !Ref P")).get("R", "A").presence(), expected, "{pattern}");
     }

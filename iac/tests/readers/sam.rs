@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::cloudformation::template;
+use crate::cloudformation::{error, template};
 use crate::support::find;
 
 #[test]
@@ -147,4 +147,11 @@ fn a_polled_event_is_a_mapping() {
     );
     assert_eq!(read.managed(), ["F AWS::Lambda::Function", "FJobs AWS::Lambda::EventSourceMapping"]);
     assert_eq!(read.json("FJobs"), json!({ "EventSourceArn": "<Q.Arn>", "FunctionName": "<F.Ref>", "BatchSize": 2 }));
+}
+
+#[test]
+fn globals_count_for_each_resource_that_takes_them() {
+    let keys: String = (0..4000).map(|at| format!("    K{at}: 1\n")).collect();
+    let functions: String = (0..4000).map(|at| format!("  F{at}:\n    Type: AWS::Serverless::Function\n")).collect();
+    assert!(error(&format!("Globals:\n  Function:\n{keys}Resources:\n{functions}")).message.contains("steps"));
 }

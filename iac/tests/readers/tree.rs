@@ -45,3 +45,10 @@ fn the_nearest_repository_is_the_root() {
     assert_eq!(repository_root(&inner.join("a/b")), Some(inner.as_path()));
     assert_eq!(repository_root(folder.path()), Some(folder.path()));
 }
+
+#[test]
+fn a_file_past_the_limit_is_refused_unread() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    file.as_file().set_len(hardpan_iac::limits::FILE_BYTES + 1).unwrap();
+    assert!(hardpan_iac::text::read(file.path()).unwrap_err().to_string().contains("limit"));
+}

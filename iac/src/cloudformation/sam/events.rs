@@ -5,7 +5,7 @@
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::values::{convert, field, object, or};
+use super::values::{at_path, convert, field, object, or};
 use super::{Draft, IMPLICIT_APIS, Sam};
 use crate::{Origin, Pos, Shape, Value};
 
@@ -53,7 +53,7 @@ impl Event {
     }
 
     fn get(&self, path: &str) -> Value {
-        path.split('.').fold(self.properties.clone(), |value, key| field(&value, key))
+        at_path(&self.properties, path)
     }
 
     fn named_api(&self) -> Value {
@@ -75,15 +75,15 @@ pub(super) fn needs_implicit_api(sam: &Sam, kind: &str) -> bool {
     Event::all_of(sam).iter().any(|event| event.kind == kind && event.named_api().is_null())
 }
 
-pub(super) fn lower(sam: &Sam, apis: &FxHashMap<SmolStr, Sam>) -> Vec<Draft> {
-    let lowered = |event: &Event| {
+/// One at a time, so that a limit stops the work.
+pub(super) fn lower(sam: Sam, apis: &FxHashMap<SmolStr, Sam>) -> impl Iterator<Item = Draft> {
+    Event::all_of(&sam).into_iter().filter_map(move |event| {
         let draft = match event.kind.as_str() {
-            "SQS" | "Kinesis" | "DynamoDB" | "MSK" | "SelfManagedKafka" | "MQ" | "DocumentDB" => mapping(sam, event),
-            _ => route(sam, event, apis.get(&event.api_id()?)?)?,
+            "SQS" | "Kinesis" | "DynamoDB" | "MSK" | "SelfManagedKafka" | "MQ" | "DocumentDB" => mapping(&sam, &event),
+            _ => route(&sam, &event, apis.get(&event.api_id()?)?)?,
         };
         Some(Draft { site: event.site, ..draft })
-    };
-    Event::all_of(sam).iter().filter_map(lowered).collect()
+    })
 }
 
 fn mapping(sam: &Sam, event: &Event) -> Draft {

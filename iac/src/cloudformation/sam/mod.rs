@@ -11,7 +11,7 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::{Draft, RESOURCE_FIELDS};
 use crate::{Pos, Value};
-use values::{convert, field, merge, object, or, wrap};
+use values::{at_path, convert, field, merge, object, or, wrap};
 
 const PREFIX: &str = "AWS::Serverless::";
 
@@ -51,13 +51,13 @@ impl Transform {
         transform
     }
 
-    pub fn lower(&self, draft: Draft) -> Vec<Draft> {
+    pub fn lower(&self, draft: Draft) -> Box<dyn Iterator<Item = Draft> + '_> {
         let Some((kind, lowering)) = draft.kind.strip_prefix(PREFIX).and_then(|kind| Some((kind, lowering(kind)?)))
         else {
-            return vec![draft];
+            return Box::new(std::iter::once(draft));
         };
         let sam = self.with_globals(kind, &draft.address, draft.attributes);
-        lowering(&sam).into_iter().chain(events::lower(&sam, &self.apis)).collect()
+        Box::new(lowering(&sam).into_iter().chain(events::lower(sam, &self.apis)))
     }
 
     /// Each API that SAM makes by itself: its section of `Globals`, its logical ID, and what it becomes.
@@ -68,6 +68,11 @@ impl Transform {
     fn with_globals(&self, kind: &str, id: &str, own: Vec<(SmolStr, Value)>) -> Sam {
         Sam { id: id.into(), properties: merge(self.globals.get(kind).unwrap_or_default(), Value::object(own)) }
     }
+}
+
+/// What `Globals` add to a resource of this type, or null.
+pub(super) fn globals_for(kind: &str, globals: &Value) -> Value {
+    kind.strip_prefix(PREFIX).and_then(|kind| globals.get(kind)).unwrap_or_default()
 }
 
 fn lowering(kind: &str) -> Option<fn(&Sam) -> Vec<Draft>> {
@@ -90,9 +95,8 @@ struct Sam {
 }
 
 impl Sam {
-    /// The property at a dotted path, or null.
     fn get(&self, path: &str) -> Value {
-        path.split('.').fold(self.properties.clone(), |value, key| field(&value, key))
+        at_path(&self.properties, path)
     }
 
     /// A resource whose logical ID ends in `suffix`, with the space-separated properties `kept` under their own names.

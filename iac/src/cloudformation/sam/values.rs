@@ -35,6 +35,11 @@ pub(super) fn field(map: &Value, key: &str) -> Value {
     })
 }
 
+/// The value at a dotted path, or null.
+pub(super) fn at_path(map: &Value, path: &str) -> Value {
+    path.split('.').fold(map.clone(), |value, key| field(&value, key))
+}
+
 pub(super) fn wrap(key: &str, value: &Value) -> Value {
     convert(value, &|value| object([(key, value.clone())]))
 }

@@ -203,13 +203,8 @@ impl<'a> Fixer<'a> {
         }
         let text = |(path, mut splices): (&Path, Vec<&Splice>)| {
             let old = progress.start.get(path).unwrap_or_else(|| &self.codebase.store.original(path).text);
-            let (mut new, mut done) = (String::new(), 0);
             splices.sort_by_key(|splice| (splice.start, splice.end));
-            for splice in splices {
-                new.extend([&old[done..splice.start], &splice.text]);
-                done = splice.end;
-            }
-            (path.to_owned(), new + &old[done..])
+            (path.to_owned(), Splice::applied(splices, old, 0..old.len()))
         };
         by_file.into_iter().map(text).collect()
     }

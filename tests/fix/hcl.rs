@@ -117,3 +117,20 @@ fn one_line_with_a_tab_does_not_set_the_indentation() {
     let others = "locals {\n  a = 1\n  b = 2\n\tc = 3\n}\n".to_owned();
     assert_fixes(ON, "main.tf", &[(others.clone() + &db(""), others + &db("\n  on = true\n"))]);
 }
+
+#[test]
+fn columns_that_were_in_order_stay_so() {
+    let rule = check("self.on != true", "set = { on = true }\n remove = [\"legacy_mode\"]");
+    let cases = [
+        ("\n  id          = 1\n  legacy_mode = 1\n  on          = false\n", "\n  id = 1\n  on = true\n"),
+        ("\n  on = false # a\n  id = \"#\"   # b\n", "\n  on = true # a\n  id = \"#\"  # b\n"),
+        ("\n  a          = 1\n  depends_on = []\n", "\n  a          = 1\n  on         = true\n  depends_on = []\n"),
+        ("\n  id = 1\n  legacy_mode = 1\n  on   = false\n", "\n  id = 1\n  on   = true\n"),
+    ];
+    assert_fixes(&rule, "main.tf", &cases.map(|(before, after)| (db(before), db(after))));
+    assert_fixes(
+        &rule,
+        "main.tf",
+        &cases.map(|(before, after)| (db(before).replace('\n', "\r\n"), db(after).replace('\n', "\r\n"))),
+    );
+}

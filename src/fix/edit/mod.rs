@@ -1,5 +1,6 @@
 //! Turns what a rule proposes into splices of the text as it is written.
 
+mod align;
 mod companion;
 mod document;
 mod hcl;
@@ -41,6 +42,18 @@ pub struct Splice {
     pub start: usize,
     pub end: usize,
     pub text: String,
+}
+
+impl Splice {
+    /// The part of `text` in `range` after these splices, which are in order.
+    pub fn applied<'s>(splices: impl IntoIterator<Item = &'s Self>, text: &str, range: Range<usize>) -> String {
+        let (mut new, mut done) = (String::new(), range.start);
+        for splice in splices {
+            new.extend([&text[done..splice.start], &splice.text]);
+            done = splice.end;
+        }
+        new + &text[done..range.end]
+    }
 }
 
 /// One fix, in the text.
@@ -93,7 +106,7 @@ impl<'a> Editors<'a> {
 
     /// Begins an edit in `part` that leaves the `spared` blocks and arguments as they are.
     pub fn start<'e>(&'e self, part: &'e Part, spared: &'e [Span]) -> Editor<'e> {
-        Editor { shared: self, part, spared, edit: Edit::default(), at_origins: 0 }
+        Editor { shared: self, part, spared, edit: Edit::default(), at_origins: 0, hcl_files: FxHashMap::default() }
     }
 }
 
@@ -104,6 +117,8 @@ pub struct Editor<'a> {
     edit: Edit,
     /// How many of the splices are where a value comes from, and not in the resource's own block.
     at_origins: usize,
+    /// The edited files that are in Terraform's native syntax, by path with links resolved.
+    hcl_files: FxHashMap<PathBuf, Arc<File>>,
 }
 
 impl Editor<'_> {
@@ -117,7 +132,24 @@ impl Editor<'_> {
         if splices.array_windows().any(|[a, b]| a.path == b.path && a.end > b.start) {
             return Err("its parts would overwrite each other".into());
         }
+        let splices = std::mem::take(splices);
+        self.edit.splices = splices.chunk_by(|a, b| a.path == b.path).flat_map(|own| self.realigned(own)).collect();
         Ok(self.edit)
+    }
+
+    /// One file's splices, widened where neighbours have to move to stay aligned, unless that would show a secret.
+    fn realigned(&self, splices: &[Splice]) -> Vec<Splice> {
+        let Some(file) = self.hcl_files.get(&splices[0].path) else { return splices.to_vec() };
+        let around = |splice: &Splice| align::neighbourhood(&file.text, splice.start..splice.end);
+        let widened = |near: &[Splice]| {
+            let lines = near.iter().map(around).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))?;
+            let (range, text) = align::realigned(&file.text, lines, near)?;
+            let is_barred =
+                self.overwrites_spared(file, &range) || self.shared.secrecy.is_shown_by(file, range.clone(), &text);
+            (!is_barred).then(|| vec![Splice { path: near[0].path.clone(), start: range.start, end: range.end, text }])
+        };
+        let groups = splices.chunk_by(|a, b| around(b).start < around(a).end);
+        groups.flat_map(|near| widened(near).unwrap_or_else(|| near.to_vec())).collect()
     }
 
     pub fn patch(&mut self, resource: &Resource, patch: &Patch) -> Edited {
@@ -192,14 +224,21 @@ impl Editor<'_> {
         self.spared.iter().any(|span| span.contains(pos))
     }
 
+    fn overwrites_spared(&self, file: &File, range: &Range<usize>) -> bool {
+        let [start, end] = [range.start, range.end].map(|offset| file.pos(offset));
+        !range.is_empty() && self.spared.iter().any(|span| span.start < end && start < span.end)
+    }
+
     fn splice(&mut self, parsed: &Parsed, range: Range<usize>, text: &str) -> Edited {
-        let [start, end] = [range.start, range.end].map(|offset| parsed.file.pos(offset));
-        if !range.is_empty() && self.spared.iter().any(|span| span.start < end && start < span.end) {
+        if self.overwrites_spared(&parsed.file, &range) {
             return Err("it would overwrite a part whose finding a comment accepts".into());
         }
         let path = self.shared.store.admit(&parsed.file.path)?;
         self.edit.shows_secret |= self.shared.secrecy.is_shown_by(&parsed.file, range.clone(), text);
         let text = text.replace('\n', layout::newline(parsed.text(), range.start));
+        if matches!(parsed.syntax, Syntax::Hcl(_)) {
+            self.hcl_files.insert(path.clone(), Arc::clone(&parsed.file));
+        }
         self.edit.splices.push(Splice { path, start: range.start, end: range.end, text });
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! What a fix wants of one resource, as a tree, so that paths with a common start are made together.
 
-use hardpan_iac::{Cause, Data, Shape, Value};
+use hardpan_iac::Value;
 
 #[derive(Clone, Debug)]
 pub enum Change {
@@ -55,7 +55,7 @@ impl Patch {
         let differs = |name: &str| {
             let [old, new] = [before, after].map(|side| side.get(name).unwrap_or_default());
             match self.0.iter().find(|(own, _)| own == name) {
-                None => !is_unchanged(&old, &new),
+                None => old.order(&new).is_ne(),
                 Some((_, Change::Within(inner))) => {
                     let (old, new) = (each(&old), each(&new));
                     old.len() != new.len() || old.iter().zip(&new).any(|(a, b)| inner.stray_change(a, b).is_some())
@@ -84,26 +84,6 @@ impl Change {
 
 pub fn is_same(value: &Value, wanted: &Value) -> bool {
     value.loosely_equals(wanted) == Some(true)
-}
-
-/// Whether two scans give the same value. An invalid expression is known by its position, which any edit may move.
-fn is_unchanged(old: &Value, new: &Value) -> bool {
-    let all =
-        |old: &[Value], new: &[Value]| old.len() == new.len() && old.iter().zip(new).all(|(a, b)| is_unchanged(a, b));
-    match (&old.data, &new.data) {
-        _ if old.order(new).is_eq() => true,
-        (Data::List(a), Data::List(b)) | (Data::Set(a), Data::Set(b)) => all(a.items(), b.items()),
-        (Data::Object(a), Data::Object(b)) => {
-            let mut pairs = a.entries().iter().zip(b.entries());
-            a.entries().len() == b.entries().len() && pairs.all(|(a, b)| a.0 == b.0 && is_unchanged(&a.1, &b.1))
-        }
-        (Data::Unknown(a), Data::Unknown(b)) => match (&a.shape, &b.shape) {
-            (Shape::Text(a), Shape::Text(b)) | (Shape::Either(a), Shape::Either(b)) => all(a, b),
-            (Shape::Encoded(a), Shape::Encoded(b)) => is_unchanged(a, b),
-            _ => matches!(a.cause, Cause::Invalid(_)) && a.cause == b.cause,
-        },
-        _ => false,
-    }
 }
 
 /// The items of a list, or else the value itself: one block and a list of blocks read alike.

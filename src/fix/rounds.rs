@@ -95,11 +95,8 @@ impl<'a> Fixer<'a> {
             for (attempt, why) in round.overreaching {
                 rejected.extend(attempt.choices.into_iter().map(|choice| (choice, why.clone())));
             }
-            // Only indirect edits must leave all else as it was, so they are tried apart.
-            let (indirect, direct): (Vec<_>, Vec<_>) = round.attempts.iter().partition(|one| one.edit.is_indirect);
             let mut progress = Progress { start: self.state.texts.clone(), accepted: FxHashMap::default() };
-            self.settle(&mut progress, direct)?;
-            self.settle(&mut progress, indirect)?;
+            self.settle(&mut progress, round.attempts.iter().collect())?;
             let has_rejects = !self.state.dropped.is_empty() || !rejected.is_empty();
             deserves_retry |= has_rejects && !progress.accepted.is_empty();
         }
@@ -173,6 +170,11 @@ impl<'a> Fixer<'a> {
 
     /// Drops the attempts if each has a fault of its own. Otherwise tries the suspects and the others apart.
     fn narrow<'r>(&mut self, progress: &mut Progress<'r>, attempts: &[&'r Attempt], faults: Vec<Fault>) -> Result<()> {
+        // Only indirect edits must leave all else as it was, so a direct one among them may be what looks wrong.
+        let (indirect, direct): (Vec<_>, Vec<_>) = attempts.iter().partition(|one| one.edit.is_indirect);
+        if !indirect.is_empty() && !direct.is_empty() {
+            return [direct, indirect].into_iter().try_for_each(|set| self.settle(progress, set));
+        }
         let only = (attempts.len() == 1).then_some(0);
         let blamed: FxHashMap<_, _> =
             faults.into_iter().rev().filter_map(|(at, why)| Some((only.or(at)?, why))).collect();

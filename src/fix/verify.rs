@@ -15,9 +15,20 @@ pub type Fault = (Option<usize>, Refusal);
 /// Blocks that only hand values on.
 const CARRIERS: [&str; 5] = ["variable", "local", "output", "Parameter", "Output"];
 
-/// A stand-in's unknowns say nothing of what they come from, and differ from one scan to the next.
+/// A module call may be handed a whole resource that is fixed. What the module makes of it shows in its own resources.
 fn comparable(resource: &Resource) -> Value {
+    fn by_name(value: Value) -> Value {
+        match value.as_object().map(|object| &object.owner) {
+            Some(Some(owner)) => owner.clone().into(),
+            Some(None) => Value::object(value.entries().map(|(name, inner)| (name, by_name(inner)))),
+            None if value.as_slice().is_some() => Value::list(value.items().map(by_name)),
+            None => value,
+        }
+    }
+    let arguments = || Value::object(resource.attributes.entries().map(|(name, value)| (name, by_name(value))));
     match resource.calls.last().map(|call| call.provenance) {
+        _ if resource.kind == "module" => arguments(),
+        // A stand-in's unknowns say nothing of what they come from.
         Some(Provenance::Catalog) => Value::object(resource.attributes.entries().filter(|(_, v)| v.is_wholly_known())),
         _ => resource.attributes.clone(),
     }
@@ -50,8 +61,10 @@ impl<'a> Trial<'a> {
             if let Some((kind, name)) = &attempt.edit.companion {
                 trial.adders.entry((kind, name)).or_default().push(at);
             }
-            let own = attempt.targets.first().and_then(|(target, _)| target.address.rsplit('.').next());
-            for name in own.into_iter().chain(attempt.edit.names.iter().map(String::as_str)) {
+            let address = attempt.targets.first().map_or("", |(target, _)| target.address.as_str());
+            let own = address.rsplit('.').take(1).chain(address.split("module.").skip(1));
+            let own = own.filter_map(|step| step.split(['.', '[']).next());
+            for name in own.chain(attempt.edit.names.iter().map(String::as_str)) {
                 trial.by_name.entry(name).or_default().push(at);
             }
         }

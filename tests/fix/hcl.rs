@@ -49,7 +49,7 @@ fn removal_keeps_comments_and_a_list_keeps_its_items() {
     assert_bodies(
         &check("present(self.acl)", r#"remove = ["acl"]"#),
         &[
-            ("\n  id  = 1\n  acl = 2\n", "\n  id  = 1\n"),
+            ("\n  id  = 1\n  acl = 2\n", "\n  id = 1\n"),
             ("\n  id = 1\n\n  acl {\n    a = 1\n  }\n", "\n  id = 1\n"),
             ("\n  acl = 2 # why\n", "\n  # why\n"),
             (" acl = 2 ", " "),

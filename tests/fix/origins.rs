@@ -108,3 +108,15 @@ fn an_installed_module_is_fixed_only_through_its_arguments() {
     assert_eq!(case("  on = false\n").fixed(&[])[..2], [call("a", "example/db/x", "  on = true\n"), module()]);
     assert!(case("").refusal(&[]).contains("never edited"));
 }
+
+#[test]
+fn handing_the_whole_resource_to_a_module_does_not_make_its_value_shared() {
+    let root = |on: bool| {
+        format!("locals {{\n  on = {on}\n}}\n{}{}", db("\n  on = local.on\n"), call("m", "./m", "  db = x_db.a\n"))
+    };
+    let user = |attribute: &str| {
+        format!("variable \"db\" {{}}\nresource \"x_user\" \"u\" {{\n  of = var.db.{attribute}\n}}\n")
+    };
+    assert_eq!(Case::new(ON, &[("main.tf", &root(false)), ("m/main.tf", &user("id"))]).fixed(&[])[0], root(true));
+    assert!(Case::new(ON, &[("main.tf", &root(false)), ("m/main.tf", &user("on"))]).refusal(&[]).contains("shared"));
+}

@@ -82,11 +82,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Ok(loaded.rule.id.clone())
     };
     let rules = args.show.iter().map(id_of).collect::<Result<Vec<_>>>()?;
-    let mut report = scanner.run()?;
-    if let Some(client) = &reviewer {
-        let fails_from = args.review_fail_on.and_then(|gate| gate.0);
-        report.review = Some(SecondOpinion { fails_from, ..review::run(client, &request, Some(&report))? });
-    }
+    let report = match &reviewer {
+        Some(client) => review::scan(client, &scanner, args.review_fail_on.and_then(|gate| gate.0))?,
+        None => scanner.run()?,
+    };
     let gate = args.fail_on.or(scanner.settings.fail_on).unwrap_or_default();
     let least_shown = if args.all { Severity::Info } else { Severity::Medium };
     let shown_from = gate.0.map_or(least_shown, |least| least.min(least_shown));

@@ -35,7 +35,7 @@ pub fn run(folder: &Path, client: &Client) -> Result<Scores> {
         let label = Label::read(case).with_context(|| case.display().to_string())?;
         let Some(expected) = &label.findings else { continue };
         let (base, input) = (Some(case.canonicalize()?), Input::Paths(vec![label.scan.clone()]));
-        let opinion = review::run(client, &Request { input, confine: base.clone(), base, ..Request::default() }, None)?;
+        let opinion = review::unaided(client, &Request { input, confine: base.clone(), base, ..Request::default() })?;
         let judged = opinion.findings.iter().filter(|one| one.severity >= label.from.unwrap_or(Severity::Info));
         let faulted: BTreeSet<_> = judged.map(|one| &one.resource).collect();
         let faulty: BTreeSet<_> = expected.iter().map(|one| &one.resource).collect();

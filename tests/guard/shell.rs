@@ -287,3 +287,16 @@ fn atmos_acts_on_its_stack() {
         assert_eq!(decision(&lab, "app", &format!("atmos terraform {line}")), wanted, "{line}");
     }
 }
+
+#[test]
+fn the_last_rounds_of_a_very_long_loop_are_taken_together() {
+    let lab = Lab::new();
+    for (wanted, step) in
+        [("nothing", "terraform plan"), ("ask", "terraform -chdir=$a apply"), ("deny", "terraform -chdir=$a destroy")]
+    {
+        let many: String = (0..60).map(|n| format!("{n} ")).collect();
+        let line =
+            format!("for a in {many} prod; do for b in {many}; do for c in {many}; do :; done; done; {step}; done");
+        assert_eq!(decision(&lab, "envs/dev", &line), wanted, "{step}");
+    }
+}

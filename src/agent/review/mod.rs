@@ -6,20 +6,31 @@ use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::{Result, bail};
+use hardpan_rules::Severity;
 use rayon::prelude::*;
 
 use super::provider::{Client, Provider};
 use crate::plan::{self, Listed};
-use crate::scan::{self, Failure, Opinion, Report, SecondOpinion};
+use crate::scan::{Failure, Opinion, Report, Request, Scanner, SecondOpinion};
 use question::Question;
 
 const JOBS: usize = 4;
 /// When this many requests fail before any succeeds, the server is at fault and the rest are not sent.
 const HOPELESS: usize = 8;
 
-/// `known` is the scan's report, whose findings the model is told not to repeat.
-pub fn run(client: &Client, request: &scan::Request, known: Option<&Report>) -> Result<SecondOpinion> {
-    let all = plan::review(request, true)?.resources;
+/// Scans, and adds the model's opinion to the report. The model is told not to repeat what the rules found.
+pub fn scan(client: &Client, scanner: &Scanner, fails_from: Option<Severity>) -> Result<Report> {
+    let (mut report, listed) = scanner.run_and(|unit| plan::list(scanner, &unit.configuration, true))?;
+    report.review = Some(SecondOpinion { fails_from, ..opinion(client, &listed.concat(), Some(&report))? });
+    Ok(report)
+}
+
+/// The model's opinion alone, without running the rules.
+pub fn unaided(client: &Client, request: &Request) -> Result<SecondOpinion> {
+    opinion(client, &plan::review(request, true)?.resources, None)
+}
+
+fn opinion(client: &Client, all: &[Listed], known: Option<&Report>) -> Result<SecondOpinion> {
     // Instances of one block that have the same values are asked about once.
     let mut seen = BTreeSet::new();
     let is_new = |one: &&Listed| {
@@ -27,8 +38,7 @@ pub fn run(client: &Client, request: &scan::Request, known: Option<&Report>) -> 
     };
     let subjects: Vec<_> = all.iter().filter(is_new).filter_map(|one| Some((one, one.at.as_ref()?))).collect();
     // Searching comes first, so that the threads below only wait for the model.
-    let questions =
-        subjects.iter().map(|&(one, at)| Question::new(one, at, &all, known)).collect::<Result<Vec<_>>>()?;
+    let questions = subjects.iter().map(|&(one, at)| Question::new(one, at, all, known)).collect::<Result<Vec<_>>>()?;
 
     let (answered, failed) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let ask = |question: &Question| -> Result<(Vec<Opinion>, usize)> {

@@ -33,8 +33,10 @@ use world::World;
 
 const LONGEST_LINE: usize = 1 << 20;
 const MOST_STEPS: usize = 20_000;
+/// After this many steps, precision is given up for speed.
+const EXACT_STEPS: usize = 1500;
 const MOST_WORLDS: usize = 256;
-const MOST_WORLDS_WITHOUT_TERRAFORM: usize = 3;
+const MOST_WORLDS_IN_HASTE: usize = 3;
 const DEEPEST: usize = 48;
 /// The parser recurses once for each level of nesting, and a line can be all nesting. Untouched pages cost nothing.
 const STACK_BYTES: usize = 1 << 30;
@@ -163,9 +165,13 @@ impl Shell {
         outcomes
     }
 
+    fn is_long(&self) -> bool {
+        (if self.file.is_some() { self.steps_in_files } else { self.steps }) > EXACT_STEPS
+    }
+
     /// Past `most` worlds, what differs between them becomes unknown, so that they merge.
     fn thinned(&mut self, mut worlds: Vec<World>, most: usize) -> Vec<World> {
-        let most = if self.names_terraform { most } else { MOST_WORLDS_WITHOUT_TERRAFORM };
+        let most = if self.names_terraform && !self.is_long() { most } else { MOST_WORLDS_IN_HASTE };
         if worlds.len() > most {
             World::blur_places(&mut worlds);
             worlds = self.each(worlds, |_, world| vec![world]);

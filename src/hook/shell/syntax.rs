@@ -1,5 +1,6 @@
 //! Follows the shell's grammar: lists, pipelines, branches and loops.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use brush_parser::ast::{self, CompoundCommand as Compound};
@@ -8,7 +9,7 @@ use brush_parser::{Parser, ParserOptions};
 use super::clues::may_run_terraform;
 use super::conditions::fits;
 use super::redirects::Streams;
-use super::world::{Status, World};
+use super::world::{Status, World, unknown};
 use super::{Jump, Shell};
 
 /// Each `if` in a row can double the worlds.
@@ -125,10 +126,7 @@ impl Shell {
                     Some(words) => words.iter().flat_map(|word| self.fields(&mut world, &word.value)).collect(),
                     None => world.parameters.clone(),
                 };
-                self.repeat(world, values, |shell, mut world, value| {
-                    world.set(&clause.variable_name, vec![value.clone()], false, &shell.inherited);
-                    shell.list(vec![world], &clause.body.list)
-                })
+                self.for_loop(world, clause, &values)
             }
             // A second round sees what the first one changed.
             Compound::ArithmeticForClause(clause) => {
@@ -140,6 +138,20 @@ impl Shell {
             Compound::WhileClause(clause) => self.conditional_loop(world, clause, false),
             Compound::UntilClause(clause) => self.conditional_loop(world, clause, true),
         }
+    }
+
+    fn for_loop(&mut self, world: World, clause: &ast::ForClauseCommand, values: &[String]) -> Vec<World> {
+        let merged_at = Cell::new(usize::MAX);
+        let rounds = (0..values.len()).take_while(|at| *at <= merged_at.get());
+        self.repeat(world, rounds, |shell, mut world, &at| {
+            if shell.is_long() && at + 1 < values.len() {
+                merged_at.set(at);
+            }
+            // One round stands for all that are left, with a value that is unknown but keeps any sign of production.
+            let value = if merged_at.get() == at { values[at..].join(&unknown()) } else { values[at].clone() };
+            world.set(&clause.variable_name, vec![value], false, &shell.inherited);
+            shell.list(vec![world], &clause.body.list)
+        })
     }
 
     fn conditional_loop(&mut self, world: World, clause: &ast::WhileOrUntilClauseCommand, until: bool) -> Vec<World> {

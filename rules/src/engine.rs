@@ -77,7 +77,9 @@ impl Scope for Run<'_> {
     fn resolve(&self, name: &str, _: &[Step], _: Pos) -> Result<(Value, usize)> {
         let value = match self.check.part(name) {
             // A local that has no value is unknown, and no fault until it decides something.
-            Some(part) if !name.starts_with('#') => self.shared(part, None).unwrap_or_else(Error::into_unknown),
+            Some(part) if !name.starts_with('#') => self
+                .shared(part, None)
+                .unwrap_or_else(|error| Evaluator::new(self, Dialect::Rule).failed(&part.value, error)),
             Some(part) => self.shared(part, None)?,
             None if name == "self" => self.subject.resource.attributes.clone(),
             None => return Err(Error::new(format!("the check uses `{name}`, which it does not define"))),
@@ -149,7 +151,7 @@ impl Run<'_> {
 
 fn bind_locals(evaluator: &mut Evaluator, check: &Check) {
     for local in &check.locals {
-        let value = evaluator.evaluate(&local.value).unwrap_or_else(Error::into_unknown);
+        let value = evaluator.evaluate(&local.value).unwrap_or_else(|error| evaluator.failed(&local.value, error));
         evaluator.bind(local.name.clone(), value);
     }
 }

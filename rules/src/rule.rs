@@ -36,7 +36,7 @@ pub struct Example {
 impl Rule {
     /// Reads a whole page.
     pub fn parse(id: &str, text: &str) -> Result<Self, RuleError> {
-        let text = text.replace("\r\n", "\n");
+        let text: String = text.lines().flat_map(|line| [line.trim_end(), "\n"]).collect();
         let (front, body) = page::parse(&text).map_err(|error| RuleError(format!("{error:#}")))?;
         Self::read(id, front, body, &text)
     }

@@ -22,7 +22,7 @@ fn run(rule: &str, code: &str, args: &[&str]) -> (i32, String) {
 
 #[test]
 fn the_example_passes_however_it_is_saved() {
-    for rule in [example(), format!("\u{feff}{}", example().replace('\n', "\r\n"))] {
+    for rule in [example(), format!("\u{feff}{}", example().replace('\n', " \r\n"))] {
         assert_eq!(run(&rule, "", &["rules", "test", "."]).0, 0);
     }
 }

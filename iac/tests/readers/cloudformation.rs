@@ -373,7 +373,11 @@ fn a_macro_gives_the_same_unknown_when_lines_move() {
 
 #[test]
 fn what_an_editor_spoilt_is_named() {
-    assert!(error("Resources:\n  A:\n    Type:\u{a0}AWS::A::B\n").message.contains("no-break space"));
+    for rest in ["", "    Properties: {}\n"] {
+        assert!(
+            error(&format!("Resources:\n  A:\n    Type:\u{a0}AWS::A::B\n{rest}")).message.contains("no-break space")
+        );
+    }
     let old_mac = "# a\rResources:\r  A:\r    Type: AWS::A::B\r";
     assert!(is_template(old_mac) && error(old_mac).message.contains("CR alone"));
     assert!(template(&with_properties("", "A: Note:\u{a0}b")).get("R", "A").as_str().is_some());

@@ -14,6 +14,8 @@ use crate::limits;
 
 type Parsed<T> = Result<T, SyntaxError>;
 
+const NO_BREAK_SPACE: &str = "invalid YAML: a no-break space follows a key's colon";
+
 pub(super) fn parse(text: &str) -> Parsed<Node> {
     if !text.contains('\n') && text.trim_end().contains('\r') {
         return Err(error_at(0, "its lines end in CR alone; save it with LF or CRLF line ends"));
@@ -72,7 +74,10 @@ impl<'a> Builder<'a> {
             let (event, span) = event.map_err(|error| {
                 // What follows a backtick is quoted from the input.
                 let cause = error.info().split(": `").next().unwrap_or_default();
-                error_at(self.offset(*error.marker()), format!("invalid YAML: {cause}"))
+                let at = self.offset(*error.marker());
+                // The parser notices only at the next key.
+                let is_pasted = self.text[..at].lines().rev().take(2).any(|line| line.contains(":\u{a0}"));
+                error_at(at, if is_pasted { NO_BREAK_SPACE.into() } else { format!("invalid YAML: {cause}") })
             })?;
             let start = self.offset(span.start);
             let Some(node) = self.take(event, start..self.offset(span.end).max(start))? else { continue };
@@ -105,7 +110,7 @@ impl<'a> Builder<'a> {
                         (at..at, Style::Plain)
                     }
                     ScalarStyle::Plain if self.is_spoilt_entry(&text, range.start) => {
-                        return Err(error_at(range.start, "invalid YAML: a no-break space follows the key's colon"));
+                        return Err(error_at(range.start, NO_BREAK_SPACE));
                     }
                     ScalarStyle::Plain => (range, Style::Plain),
                     ScalarStyle::SingleQuoted | ScalarStyle::DoubleQuoted => {

@@ -67,7 +67,8 @@ pub fn run(Args { guard: GuardArgs { policy, context, audit }, check, format, co
     let outcome = if check { Outcome::Checked } else { Outcome::of(decision.verdict, ask) };
     let report = Report { decision: &decision, outcome };
     if let Err(error) = Audit::new("guard", audit.as_deref()).append("decision", &report) {
-        writeln!(io::stderr(), "hardpan: {error:#}")?;
+        // The disk that is too full for the log may hold standard error too.
+        let _ = writeln!(io::stderr(), "hardpan: {error:#}");
     }
     let runs = outcome.goes_ahead();
     match format {

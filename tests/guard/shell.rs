@@ -300,3 +300,13 @@ fn the_last_rounds_of_a_very_long_loop_are_taken_together() {
         assert_eq!(decision(&lab, "envs/dev", &line), wanted, "{step}");
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_limit_on_memory_does_not_turn_a_plan_into_a_denial() {
+    let lab = Lab::new();
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", "ulimit -d 1900000; exec \"$0\" hook --audit off", crate::common::BINARY]);
+    let output = feed(shell.current_dir(lab.path("app")), event("terraform plan").to_string().as_bytes());
+    assert!(output.status.success() && output.stdout.is_empty(), "{output:?}");
+}

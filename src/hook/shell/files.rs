@@ -9,13 +9,13 @@ use super::wrappers::SHELLS;
 use super::{Process, Shell};
 use crate::guard::{listed, program_name};
 
-const LARGEST_FILE: u64 = 256 << 10;
+pub(super) const LARGEST_FILE: usize = 256 << 10;
 const MOST_REENTRIES: usize = 4;
 const SOURCE: &str = "BASH_SOURCE";
 
 /// The text of an ordinary file. A pipe would block.
 pub(super) fn read(path: &Path) -> Option<String> {
-    path.metadata().ok().filter(|file| file.is_file() && file.len() <= LARGEST_FILE)?;
+    path.metadata().ok().filter(|file| file.is_file() && file.len() <= LARGEST_FILE as u64)?;
     Some(hardpan_iac::text::read(path).ok()?.replace("\r\n", "\n"))
 }
 

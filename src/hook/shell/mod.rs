@@ -33,13 +33,15 @@ use world::World;
 
 const LONGEST_LINE: usize = 1 << 20;
 const MOST_STEPS: usize = 20_000;
+const MOST_STEPS_WITHOUT_TERRAFORM: usize = 2500;
 /// After this many steps, precision is given up for speed.
 const EXACT_STEPS: usize = 1500;
 const MOST_WORLDS: usize = 256;
 const MOST_WORLDS_IN_HASTE: usize = 3;
 const DEEPEST: usize = 48;
-/// The parser recurses once for each level of nesting, and a line can be all nesting. Untouched pages cost nothing.
-const STACK_BYTES: usize = 1 << 30;
+/// The parser recurses once for each level of nesting, and a text can be all nesting. Untouched pages cost nothing, but
+/// they count against a limit on memory.
+const STACK_FOR_A_BYTE: usize = 1 << 10;
 /// The parser backtracks, and a client lets the command run if its hook times out.
 const PATIENCE: Duration = Duration::from_secs(2);
 const TOO_INTRICATE: &str = "it is too intricate to follow";
@@ -58,9 +60,10 @@ pub(super) struct Reading {
 pub(super) fn read(line: &str, directory: &Path) -> Reading {
     let (sender, receiver) = std::sync::mpsc::channel();
     if line.len() <= LONGEST_LINE {
+        let stack = STACK_FOR_A_BYTE * line.len().max(files::LARGEST_FILE);
         let (line, directory) = (line.replace("\r\n", "\n"), directory.to_owned());
         let follow = move || sender.send(Shell::follow(&line, &directory));
-        drop(std::thread::Builder::new().stack_size(STACK_BYTES).spawn(follow));
+        drop(std::thread::Builder::new().stack_size(stack).spawn(follow));
     } else {
         drop(sender);
     }
@@ -142,7 +145,8 @@ impl Shell {
     fn nested(&mut self, world: World, step: impl FnOnce(&mut Self, World) -> Vec<World>) -> Vec<World> {
         let steps = if self.file.is_some() { &mut self.steps_in_files } else { &mut self.steps };
         *steps += 1;
-        if *steps > MOST_STEPS || self.depth > DEEPEST {
+        let most = if self.names_terraform { MOST_STEPS } else { MOST_STEPS_WITHOUT_TERRAFORM };
+        if *steps > most || self.depth > DEEPEST {
             self.give_up(TOO_INTRICATE);
             return Vec::new();
         }

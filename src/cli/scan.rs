@@ -92,7 +92,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let files = destinations.iter().filter_map(|one| one.file.as_deref()).chain(args.write_baseline.as_deref());
     refuse_inputs(files, &scanner.workspace)?;
     let (base, in_full) = (&scanner.workspace.base, args.all || !rules.is_empty());
-    let options = Options { shown_from, rules: &rules, in_full, fails_from: gate.0, base };
+    let suggests_baseline = args.write_baseline.is_none() && report.summary.in_baseline == 0 && report.fails(gate);
+    let options = Options { shown_from, rules: &rules, in_full, suggests_baseline, fails_from: gate.0, base };
     for Destination { format, file } in destinations {
         let render = || format.render(&report, options);
         match file {
@@ -104,7 +105,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     let status = match &args.write_baseline {
         Some(_) if !report.errors.is_empty() => {
-            bail!("the baseline was not written, because some input could not be read")
+            bail!(
+                "the baseline was not written, because some input could not be read; mend it, or name it under `exclude` in hardpan.toml"
+            )
         }
         _ if !report.errors.is_empty() => UNREADABLE,
         Some(file) => {

@@ -32,6 +32,8 @@ pub struct Options<'a> {
     pub rules: &'a [String],
     /// Text cuts no list short.
     pub in_full: bool,
+    /// A folded text report ends with advice on making a baseline.
+    pub suggests_baseline: bool,
     /// In JUnit, less severe findings are not failures.
     pub fails_from: Option<Severity>,
     /// What the report's file names are relative to.

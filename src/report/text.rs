@@ -70,13 +70,14 @@ pub(super) fn render(report: &Report, options: Options) -> Result<String, Error>
         let red = style_of(Severity::High);
         writeln!(out, "{red}error{red:#}: {PLACE}{}{PLACE:#}: {}", plain(&error.place()), plain(&error.message))?;
     }
-    writeln!(out, "{BOLD}{}.{BOLD:#}", totals(&report.summary))?;
+    let totals = totals(&report.summary);
+    writeln!(out, "{BOLD}{}.{BOLD:#}", if is_folded { totals.replacen("; ", ";\n", 1) } else { totals })?;
     if is_folded {
         writeln!(
             out,
             "{DIM}This report is folded; --show RULE lists one rule's findings, and --all everything.{DIM:#}"
         )?;
-        if report.summary.in_baseline == 0 {
+        if options.suggests_baseline {
             writeln!(out, "{DIM}To fail only on new findings, accept these with --write-baseline FILE.{DIM:#}")?;
         }
     } else if options.rules.is_empty() && report.findings.iter().any(|one| one.severity < options.shown_from) {

@@ -1,5 +1,6 @@
 //! Scanning: reads an input, runs the rules on every resource, and reports what it found and what it could not tell.
 
+mod assemble;
 mod baseline;
 mod census;
 mod check;

@@ -1,20 +1,15 @@
 //! What a scan found. Every output format is a rendering of this.
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Result;
 use hardpan_iac::ReadError;
 use hardpan_rules::{Rule, Severity};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::census::Census;
-use super::check::Checked;
-use super::selection::folder_of_plan;
-use super::{Baseline, Compliance, Coverage, Gate, Scanner, SecondOpinion, Workspace};
+use super::{Compliance, Gate, SecondOpinion, Workspace};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Report {
@@ -188,10 +183,6 @@ impl Finding {
     pub(super) fn roots(&self) -> impl Iterator<Item = &Path> {
         std::iter::once(&self.root).chain(&self.other_roots).map(PathBuf::as_path)
     }
-
-    fn order(&self) -> impl Ord {
-        (Reverse(self.severity), &self.at, &self.about.rule, &self.resource, &self.calls)
-    }
 }
 
 impl Failure {
@@ -209,74 +200,5 @@ impl Report {
     /// Whether any finding is at or above the gate.
     pub fn fails(&self, gate: Gate) -> bool {
         gate.0.is_some_and(|least| self.findings.iter().any(|finding| finding.severity >= least))
-    }
-
-    pub(super) fn assemble(
-        scanner: &Scanner,
-        parts: Vec<Checked>,
-        coverage: Coverage,
-        baseline: Option<&Baseline>,
-    ) -> Result<Self> {
-        let census = Census::of(&parts);
-        // Only a root that was read and reported whole shows that a baseline's entry is stale.
-        let is_whole = |root: &PathBuf| coverage.errors.is_empty() && !scanner.selection.narrows(root);
-        let whole_roots: Vec<_> = parts.iter().map(|part| part.root.clone()).filter(is_whole).collect();
-        let mut all = parts.into_iter().fold(Checked::default(), Checked::merged);
-        all.findings.sort_by(|a, b| a.order().cmp(&b.order()));
-        // A plan beside its source gives each finding twice, and so does a declaration in a module that two roots call.
-        all.findings.dedup_by(|again, kept| {
-            let is_same = again.order() == kept.order();
-            if is_same && folder_of_plan(&again.root) != Some(&kept.root) {
-                kept.other_roots.push(again.root.clone());
-            }
-            is_same
-        });
-        let disk = (!scanner.workspace.is_inline).then_some(&scanner.workspace.tree);
-        let (accepted, mut unused) =
-            baseline.map(|baseline| baseline.settle(&mut all.findings, &whole_roots, disk)).unwrap_or_default();
-        let in_baseline = accepted.len();
-        all.suppressed.extend(accepted);
-        all.suppressed.sort();
-        all.suppressed.dedup();
-        unused.extend(scanner.suppressions.unused(scanner));
-        unused.sort();
-        unused.dedup();
-        all.undetermined.sort();
-        all.undetermined.dedup();
-        all.undetermined.sort_by_key(|entry| (entry.rule.is_some(), Reverse(entry.severity)));
-
-        let failure = |error| Failure::new(&scanner.workspace, error);
-        let errors: Vec<_> = coverage.errors.into_iter().map(failure).collect();
-        let [info, low, medium, high, critical] =
-            Severity::ALL.map(|severity| all.findings.iter().filter(|finding| finding.severity == severity).count());
-        let summary = Summary {
-            files: coverage.files,
-            resources: census.resources,
-            rules: scanner.rules.count(),
-            findings: all.findings.len(),
-            critical,
-            high,
-            medium,
-            low,
-            info,
-            undetermined: all.undetermined.len(),
-            suppressed: all.suppressed.len(),
-            in_baseline,
-            errors: errors.len(),
-            not_covered: all.undetermined.iter().filter(|entry| entry.rule.is_none()).count(),
-            resources_without_rules: census.without_rules,
-        };
-        let by_control = |framework: &str| Compliance::new(framework, &scanner.rules, &all, &census);
-        Ok(Self {
-            compliance: scanner.request.framework.as_deref().map(by_control).transpose()?,
-            unused_suppressions: unused,
-            findings: all.findings,
-            undetermined: all.undetermined,
-            suppressed: all.suppressed,
-            errors,
-            summary,
-            review: None,
-            called_modules: coverage.called_modules,
-        })
     }
 }

@@ -59,6 +59,7 @@ fn settings_ignore_by_rule_path_or_resource() {
     let project = Project::new(&[("a/main.tf", VOLUME), ("b/main.tf", &VOLUME.replace("data", "logs"))]);
     for (selector, left) in [
         ("rule = \"CKV_AWS_3\"", 0),
+        ("rule = \"CKV_AWS_20, CKV_AWS_3\"", 0),
         ("path = \"a\"", 1),
         ("path = \"./a/\"", 1),
         ("path = \".\"", 0),

@@ -39,10 +39,13 @@ pub(super) struct Configured {
 
 impl Configured {
     pub fn new(written: &[settings::Ignore]) -> Result<Self> {
-        let read = |(at, ignore)| {
-            Ignore::new(ignore).with_context(|| format!("[[ignore]] number {} in {}", at + 1, config::FILE_NAME))
-        };
-        let ignores: Vec<_> = written.iter().enumerate().map(read).collect::<Result<_>>()?;
+        let mut ignores = Vec::new();
+        for (ignore, number) in written.iter().zip(1..) {
+            let place = || format!("[[ignore]] number {number} in {}", config::FILE_NAME);
+            for rule in ignore.rule.as_deref().unwrap_or("*").split(',') {
+                ignores.push(Ignore::new(rule, ignore).with_context(place)?);
+            }
+        }
         let mut index = ByStart::<ByStart<Vec<usize>>>::default();
         for (at, ignore) in ignores.iter().enumerate() {
             let address = ignore.resource.as_ref().and_then(|[pattern, ..]| pattern.split('*').next());
@@ -65,12 +68,15 @@ impl Configured {
 }
 
 impl Ignore {
-    fn new(settings::Ignore { rule, path, resource, reason, expires }: &settings::Ignore) -> Result<Self> {
+    fn new(
+        one_rule: &str,
+        settings::Ignore { rule, path, resource, reason, expires }: &settings::Ignore,
+    ) -> Result<Self> {
         if reason.trim().is_empty() || [rule, path, resource].iter().all(|selector| selector.is_none()) {
             bail!("it needs a `reason`, and a `rule`, `path` or `resource`");
         }
         let date = |date: &toml::Value| date.as_str().map_or_else(|| date.to_string(), str::to_owned).parse::<Date>();
-        let mut directive = Directive::new(Dialect::Own, rule.as_deref().unwrap_or("*"), reason);
+        let mut directive = Directive::new(Dialect::Own, one_rule, reason);
         directive.expires = expires.as_ref().map(date).transpose().context("`expires` is a date such as 2030-12-31")?;
         Ok(Self {
             directive,

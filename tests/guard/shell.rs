@@ -56,6 +56,9 @@ fn a_destroy_is_found_however_it_is_run() {
         for a in b; do (break; terraform destroy); done
         f() { while :; do return; done; }; f; terraform destroy
         [ a = b ] && terraform destroy
+        f() { bash -c 'return; terraform destroy'; }; f
+        make terraform destroy
+        atmos --logs-level Info terraform destroy vpc
         trap 'terraform destroy' EXIT
         run="terraform destroy"; $run
         args=(apply -destroy); terraform "${args[@]}"

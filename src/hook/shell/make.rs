@@ -14,7 +14,8 @@ const MOST_TARGETS: usize = 200;
 const HANDED_ON: &str = "MAKEOVERRIDES";
 
 impl Shell {
-    pub(super) fn make(&mut self, world: World, arguments: &[String]) -> Vec<World> {
+    /// The worlds after the recipes. There are none without a Makefile.
+    pub(super) fn make(&mut self, world: &World, arguments: &[String]) -> Vec<World> {
         let options = Options::split(arguments, "-C --directory -f --file --makefile -I -o -W", usize::MAX);
         let values = |names: &'static [&str]| {
             options.given.iter().filter(|(name, _)| names.contains(name)).map(|(_, value)| *value)
@@ -24,7 +25,7 @@ impl Shell {
         let usual = || USUAL_NAMES.into_iter().find(|name| child.directory.join(name).is_file());
         let only_prints = options.has(&["-n", "--dry-run", "--just-print", "-q", "-h", "--help", "-v", "--version"]);
         let Some(name) = values(&["-f", "--file", "--makefile"]).next().or_else(usual).filter(|_| !only_prints) else {
-            return world.after_anything();
+            return Vec::new();
         };
 
         let (settings, goals): (Vec<_>, Vec<_>) = options.skipped.iter().copied().partition(|word| word.contains('='));
@@ -46,8 +47,7 @@ impl Shell {
         for goal in goals.iter().copied().chain(first.map(String::as_str).filter(|_| goals.is_empty())) {
             run.add(goal, Variables::new());
         }
-        let ends = self.in_file(name, &child.path(name), |shell| shell.recipes(child, &run.commands));
-        [ends, world.after_anything()].concat()
+        self.in_file(name, &child.path(name), |shell| shell.recipes(child, &run.commands))
     }
 
     /// Each command has a shell of its own, and runs only if the one before succeeded.

@@ -105,11 +105,12 @@ impl Shell {
             match word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value))) {
                 ("-s" | "--stack", value) => stack = value.or_else(|| arguments.next()).unwrap_or_default().to_owned(),
                 ("--dry-run", None) => return world.after_anything(),
+                _ if words.is_empty() && Program::of(word).is_none() => {}
                 ("deploy", None) if words.len() == 1 => words.push("apply".to_owned()),
                 _ => words.push(word.to_owned()),
             }
         }
-        if words.first().is_some_and(|tool| Program::of(tool).is_some()) {
+        if !words.is_empty() {
             let (invocation, command) = self.invocation(&world, &words);
             // Atmos has subcommands of its own, and what looks like a saved plan is the component.
             if !command.verb.is_empty() {

@@ -57,7 +57,7 @@ impl Shell {
                 shell.program(world, &[&[program], &arguments[1..]].concat())
             }
             "atmos" => shell.atmos(world, arguments),
-            "make" | "gmake" => shell.make(world, arguments),
+            "make" | "gmake" => [shell.make(&world, arguments), shell.unlisted(world, arguments)].concat(),
             "find" | "fd" => shell.find(world, arguments),
             name if listed(SHELLS, name) => shell.interpreter(world, arguments),
             name if listed(RUNNERS, name) || listed(REMOTE, name) => shell.runner(world, name, arguments),
@@ -112,10 +112,12 @@ impl Shell {
             rest => (world.input.take(), rest),
         };
         let world = world.of_child(parameters);
-        match text {
-            Some(text) => self.script(world, &text),
-            None => world.after_anything(),
-        }
+        let Some(text) = text else { return world.after_anything() };
+        // A `return` in the new shell leaves no function of this one.
+        let callers = std::mem::take(&mut self.process.callers);
+        let worlds = self.script(world, &text);
+        self.process.callers = callers;
+        worlds
     }
 
     fn prefixed(&mut self, mut world: World, name: &str, options: Options) -> Vec<World> {

@@ -119,7 +119,7 @@ fn a_file_reads_the_same_however_it_was_saved_and_shows_no_secret() {
     let wide: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let team = Team::with(&[("a.md", text.as_bytes()), ("b.md", windows.as_bytes()), ("c é.MD", &wide)]);
     let plain = team.json(&["explain", "local:a.md"]);
-    assert!(plain["text"].as_str().unwrap().ends_with("password: (hidden) or (hidden).[2J\n"), "{plain}");
+    assert!(plain["text"].as_str().unwrap().ends_with("password: (hidden) or (hidden).\n"), "{plain}");
     for id in ["local:b.md", "local:c é.MD"] {
         let page = team.json(&["explain", id]);
         assert_eq!((&page["text"], &page["title"]), (&plain["text"], &json!("Billing runbook")));

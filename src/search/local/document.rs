@@ -172,6 +172,8 @@ fn take_title(text: &mut String) -> Option<String> {
 /// Plain line ends, nothing that steers a terminal, and no recognisable secret.
 fn clean(text: &str) -> String {
     let text = text.replace("\r\n", "\n").replace(['\r', '\x0c'], "\n");
+    // By line, so that an escape sequence with no end cannot swallow the rest.
+    let text: String = text.split_inclusive('\n').flat_map(anstream::adapter::strip_str).collect();
     let text = text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "");
     // By paragraph, because a private key is taken to run to the end of its text.
     text.split_inclusive("\n\n").map(without_secrets).collect()

@@ -47,6 +47,7 @@ impl Shell {
         for goal in goals.iter().copied().chain(first.map(String::as_str).filter(|_| goals.is_empty())) {
             run.add(goal, Variables::new());
         }
+        self.steps_in_files += makefile.steps();
         self.in_file(name, &child.path(name), |shell| shell.recipes(child, &run.commands))
     }
 
@@ -96,6 +97,10 @@ impl Run<'_> {
         own.extend(rules.iter().filter_map(|(rule, _)| rule.setting.clone()));
         for (rule, stem) in &rules {
             rule.prerequisites.iter().for_each(|name| self.add(&name.replace('%', stem), own.clone()));
+        }
+        rules.retain(|(rule, _)| !rule.recipe.is_empty());
+        if rules.is_empty() {
+            return;
         }
         let all = makefile.variables.keys().chain(own.keys()).filter(|_| makefile.exports_all);
         let exported = all.chain(&makefile.exported).chain(makefile.overrides.keys());

@@ -10,6 +10,8 @@ use crate::guard::{UNKNOWN, Variables};
 
 /// In bytes. A variable may hold itself, or double at each step.
 const MOST_EXPANDED: usize = 1 << 20;
+/// What an expansion counts for besides its text.
+const OVERHEAD: usize = 32;
 const DEEPEST: usize = 32;
 const MOST_FILES: usize = 32;
 
@@ -137,6 +139,11 @@ impl Makefile {
         self.variables.insert(name, if is_certain { value } else { value + &unknown() });
     }
 
+    /// The work done so far, as a number of the shell's steps.
+    pub fn steps(&self) -> usize {
+        self.expanded.get() / 256
+    }
+
     fn words(&self, text: &str) -> Vec<String> {
         self.expand(text, &Variables::new()).split_whitespace().map(str::to_owned).collect()
     }
@@ -147,7 +154,7 @@ impl Makefile {
     }
 
     fn expand_below(&self, mut text: &str, own: &Variables, depth: usize) -> String {
-        self.expanded.update(|bytes| bytes.saturating_add(text.len() + 1));
+        self.expanded.update(|bytes| bytes.saturating_add(text.len() + OVERHEAD));
         if depth > DEEPEST || self.expanded.get() > MOST_EXPANDED {
             return unknown();
         }

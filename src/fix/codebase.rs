@@ -1,6 +1,7 @@
 //! Scans the code once, and then scans again just the configurations that an edit reaches.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -10,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reach::Reach;
 use super::store::{Store, Texts};
-use super::survey::{Id, Key, Part, Reading, Resources, Root, Standing, Survey};
+use super::survey::{Key, Part, Reading, Resources, Root, Standing, Survey};
 use crate::scan::{Baseline, Loaded, Request, Scanner, Unit};
 
 /// What stays the same while fixes are tried.
@@ -23,11 +24,14 @@ pub struct Codebase<'a> {
     baseline: Option<Baseline>,
 }
 
+/// The addresses of the edited resources.
+pub type Edited<'a> = FxHashSet<(&'a Path, &'a str)>;
+
 /// Limits a check to the resources that were edited or added since `earlier`.
 #[derive(Clone, Copy)]
 pub struct Partial<'a> {
     pub earlier: &'a Survey,
-    pub edited: &'a FxHashSet<&'a Id>,
+    pub edited: &'a Edited<'a>,
 }
 
 impl<'a> Codebase<'a> {
@@ -120,21 +124,15 @@ fn check_whole(scanner: &Scanner, unit: Unit, baseline: Option<&Baseline>) -> Re
 }
 
 /// Runs every rule on the edited and added resources, and on the others only the rules whose findings await a fix.
-fn check_edited(
-    scanner: &Scanner,
-    unit: Unit,
-    earlier: &Part,
-    edited: &FxHashSet<&Id>,
-) -> Result<(Resources, Standing)> {
+fn check_edited(scanner: &Scanner, unit: Unit, earlier: &Part, edited: &Edited) -> Result<(Resources, Standing)> {
     let resources = Resources::new(unit.configuration, false);
     let links = Links::new(&resources.configuration);
     let mut standing = Standing { is_partial: true, ..earlier.standing.clone() };
     let awaiting = earlier.standing.open.iter().filter(|(_, finding)| finding.about.fixable);
     let awaiting: FxHashSet<_> = awaiting.map(|(key, _)| key.id.address.as_str()).collect();
-    let own = edited.iter().filter(|id| id.root == resources.root);
-    let own: FxHashSet<_> = own.map(|id| id.address.as_str()).collect();
-    let is_changed =
-        |resource: &Resource| own.contains(&*resource.address) || !earlier.resources.has(&resource.address);
+    let is_changed = |resource: &Resource| {
+        edited.contains(&(&*resources.root, &*resource.address)) || !earlier.resources.has(&resource.address)
+    };
     let mut rules = FxHashMap::default();
     for resource in resources.iter().filter(|one| is_changed(one) || awaiting.contains(&*one.address)) {
         if !rules.contains_key(&resource.kind) {

@@ -126,7 +126,8 @@ impl<'a> Fixer<'a> {
             return Ok(());
         }
         let mut texts = self.spliced(progress, &attempts);
-        let edited = attempts.iter().flat_map(|attempt| &attempt.targets).map(|(id, _)| id).collect();
+        let edited =
+            attempts.iter().flat_map(|attempt| &attempt.targets).map(|(id, _)| (&*id.root, &*id.address)).collect();
         let partial = self.is_quick.then_some(Partial { earlier: &self.state.survey, edited: &edited });
         let (mut survey, error) =
             self.codebase.rescan(&self.roots_of(&attempts), &[&texts, &self.state.texts], partial)?;

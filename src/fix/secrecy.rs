@@ -15,7 +15,8 @@ pub struct Secrecy<'a> {
     codebase: &'a Codebase<'a>,
     /// `None` if nothing is going to be printed.
     survey: Option<&'a Survey>,
-    known: RefCell<FxHashMap<(PathBuf, usize), bool>>,
+    /// By file, line number and text, since every caller of a module asks about the same lines.
+    known: RefCell<FxHashMap<(PathBuf, usize, String), bool>>,
 }
 
 impl<'a> Secrecy<'a> {
@@ -25,8 +26,7 @@ impl<'a> Secrecy<'a> {
 
     /// Whether a line, counted from 1, holds a secret.
     pub fn is_secret(&self, file: &File, line: usize) -> bool {
-        let is_secret = || file.line(line).is_some_and(|text| self.holds_secret(&file.path, line, text));
-        *self.known.borrow_mut().entry((file.path.clone(), line)).or_insert_with(is_secret)
+        file.line(line).is_some_and(|text| self.holds_secret(&file.path, line, text))
     }
 
     /// Whether a diff that puts `text` in place of `range` has to show a secret, in the change or in the line after it.
@@ -46,7 +46,9 @@ impl<'a> Secrecy<'a> {
             redactor
                 .is_none_or(|redactor| redactor.line(path, number, line, false) != line || redactor.text(line) != line)
         };
+        let real = self.codebase.store.real(path);
+        let is_masked = || self.codebase.reach.readers_of(real).iter().any(masks);
         !line.trim_matches([' ', '\t', '{', '}', '[', ']', ',']).is_empty()
-            && self.codebase.reach.readers_of(self.codebase.store.real(path)).iter().any(masks)
+            && *self.known.borrow_mut().entry((real.to_owned(), number, line.to_owned())).or_insert_with(is_masked)
     }
 }

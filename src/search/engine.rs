@@ -63,22 +63,8 @@ pub struct WarmUp(Vec<JoinHandle<()>>);
 pub fn warm_up() -> WarmUp {
     runtime::disable_telemetry();
     let model = thread::spawn(|| drop(EMBEDDER.get()));
-    let rest = thread::spawn(|| {
-        drop((TOKENIZER.get(), PAGE_INDEX.get(), PASSAGE_INDEX.get(), GRAPH.get()));
-        return_freed_memory();
-    });
+    let rest = thread::spawn(|| drop((TOKENIZER.get(), PAGE_INDEX.get(), PASSAGE_INDEX.get(), GRAPH.get())));
     WarmUp(vec![model, rest])
-}
-
-/// Reading the tokenizer frees some 5 MB, which the allocator would keep until the process is next busy.
-#[expect(unsafe_code)]
-fn return_freed_memory() {
-    use mimalloc as _;
-    // SAFETY: this is mimalloc's signature, and any thread may call it at any time.
-    unsafe extern "C" {
-        safe fn mi_collect(force: bool);
-    }
-    mi_collect(true);
 }
 
 impl Drop for WarmUp {

@@ -29,26 +29,38 @@ const PROTECT_FOR_LONGER: &str = "backup_retention_period retention_in_days snap
     retention_period message_retention_seconds";
 /// The attributes that say what a safeguard is for.
 const SUBJECTS: &str = "bucket resource_arn file_system_id vpc_id secret_id target_id backup_vault_name";
+/// Types whose IDs are unique across regions and accounts, and the attribute by which their safeguards name them.
+const GUARDED: [(&str, &str); 3] = [
+    ("aws_s3_bucket", "bucket"),
+    ("aws_efs_file_system", "file_system_id"),
+    ("aws_secretsmanager_secret", "secret_id"),
+];
 
 fn listed(list: &str, word: &str) -> bool {
     list.split(' ').any(|entry| entry == word)
 }
 
-/// The IDs and ARNs of the resources with data that a plan deletes. Their safeguards go with them, which is no news.
-pub(super) fn deleted(changes: &[Change]) -> FxHashSet<String> {
-    let deleted = changes.iter().filter(|one| one.action == Action::Delete && super::data_held_by(&one.kind).is_some());
-    let names = deleted.flat_map(|change| ["id", "arn"].map(|name| change.before.get(name)));
-    names.filter_map(|name| name?.as_str().map(str::to_owned)).collect()
+/// What a plan deletes, as the attribute and the ID by which a safeguard would name it.
+pub(super) type Deleted = FxHashSet<(&'static str, String)>;
+
+pub(super) fn deleted(changes: &[Change]) -> Deleted {
+    let named = |change: &Change| {
+        let (_, attribute) = GUARDED.iter().find(|(kind, _)| change.kind == *kind)?;
+        Some((*attribute, change.before.get("id")?.as_str()?.to_owned()))
+    };
+    changes.iter().filter(|change| change.action == Action::Delete && !change.deposed).filter_map(named).collect()
 }
 
 /// What the change weakens, one sentence each.
-pub(super) fn removed_by(change: &Change, deleted: &FxHashSet<String>) -> Vec<String> {
+pub(super) fn removed_by(change: &Change, deleted: &Deleted) -> Vec<String> {
     let kind = change.kind.strip_prefix("aws_").unwrap_or_default();
     let is_safeguard = listed(SAFEGUARDS, kind);
     let mut removed = Vec::new();
-    let is_deleted =
-        |name| change.before.get(name).is_some_and(|one| one.as_str().is_some_and(|id| deleted.contains(id)));
-    if change.action == Action::Delete && SUBJECTS.split(' ').any(is_deleted) {
+    let is_deleted = |&(_, name): &(&str, &'static str)| {
+        change.before.get(name).and_then(|id| id.to_text()).is_some_and(|id| deleted.contains(&(name, id.to_string())))
+    };
+    // A safeguard that goes with what it guards is no news.
+    if change.action == Action::Delete && GUARDED.iter().any(is_deleted) {
         return removed;
     }
     if change.action == Action::Delete && is_safeguard {

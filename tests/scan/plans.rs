@@ -180,6 +180,7 @@ fn a_rename_without_a_moved_block_is_pointed_out() {
         ("aws_db_instance.new", "create", Value::Null, database("orders")),
         ("aws_s3_bucket.logs", "delete", json!({"id": "logs"}), Value::Null),
         ("aws_s3_bucket_versioning.logs", "delete", json!({"bucket": "logs"}), Value::Null),
+        ("aws_dynamodb_table.namesake", "delete", json!({"id": "kept"}), Value::Null),
         ("aws_s3_bucket_versioning.kept", "delete", json!({"bucket": "kept"}), Value::Null),
         (
             "aws_sqs_queue.q",
@@ -195,9 +196,20 @@ fn a_rename_without_a_moved_block_is_pointed_out() {
     let kept = format!("{lost}; a `moved` block to aws_db_instance.new may keep it");
     assert_eq!(column(&report["data_loss"], "detail")[..2], [&kept, lost]);
     assert_eq!(column(&report["protections_removed"], "address"), ["aws_s3_bucket_versioning.kept"]);
-    assert_eq!(report["changes"][5]["updates"], json!(["delay_seconds"]));
+    assert_eq!(report["changes"][6]["updates"], json!(["delay_seconds"]));
 
     let printed =
         |more: &[&str]| String::from_utf8(project.run(&[&["plan", "plan.json"], more].concat()).stdout).unwrap();
     assert!(!printed(&[]).contains("  low ") && printed(&["--fail-on", "low"]).contains("  low "));
+}
+
+#[test]
+fn a_fault_that_outgrows_its_comment_is_new() {
+    let volume = |size: u32| json!({"size": size, "encrypted": false});
+    let change = ("aws_ebs_volume.data".to_owned(), "update", volume(8), volume(800));
+    let mut plan: Value = serde_json::from_str(&plan_of([change].into_iter())).unwrap();
+    plan["configuration"] = json!({"root_module": {"resources": [{"address": "aws_ebs_volume.data"}]}});
+    let source = "#trivy:ignore:AWS-0026[size=8]\n".to_owned() + &crate::project::VOLUME.replace('8', "800");
+    let project = Project::new(&[("plan.json", &plan.to_string()), ("main.tf", &source)]);
+    assert_eq!(column(&review(&project, &["plan.json"]).report["new_findings"], "rule"), ["ebs-volume-unencrypted"]);
 }

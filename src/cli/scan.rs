@@ -111,7 +111,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
         _ if !report.errors.is_empty() => UNREADABLE,
         Some(file) => {
-            save(file, &Baseline::of(&request, &report, file)?.to_json()?)?;
+            save(file, &Baseline::of(&scanner, &report, file)?.to_json()?)?;
             let (findings, file) = (counted(report.findings.len(), "finding"), file.display());
             let _ =
                 writeln!(std::io::stderr(), "Stored {findings} in {file}. Scan with --baseline {file} to accept them.");

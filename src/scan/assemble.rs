@@ -1,7 +1,7 @@
 //! Joins what each configuration gave into one report.
 
 use std::cmp::Reverse;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use hardpan_rules::Severity;
@@ -9,7 +9,7 @@ use hardpan_rules::Severity;
 use super::census::Census;
 use super::check::Checked;
 use super::selection::folder_of_plan;
-use super::{Baseline, Compliance, Coverage, Failure, Finding, Report, Scanner, Summary};
+use super::{Baseline, Compliance, Coverage, Failure, Finding, Report, Scanner, Summary, Workspace};
 
 impl Finding {
     fn order(&self) -> impl Ord {
@@ -38,9 +38,11 @@ impl Report {
             }
             is_same
         });
-        let disk = (!scanner.workspace.is_inline).then_some(&scanner.workspace.tree);
-        let (accepted, mut unused) =
-            baseline.map(|baseline| baseline.settle(&mut all.findings, &whole_roots, disk)).unwrap_or_default();
+        let Workspace { tree, targets, is_inline, .. } = &scanner.workspace;
+        let is_asked_for = |root: &Path| !is_inline && targets.iter().any(|target| root.starts_with(target));
+        let is_gone = |root: &Path| is_asked_for(root) && !tree.is_dir(root) && !tree.is_file(root);
+        let mut unused = baseline.map(|one| one.stale(&all.findings, &whole_roots, is_gone)).unwrap_or_default();
+        let accepted = baseline.map(|baseline| baseline.accept(&mut all.findings)).unwrap_or_default();
         let in_baseline = accepted.len();
         all.suppressed.extend(accepted);
         all.suppressed.sort();

@@ -1,23 +1,24 @@
 //! A stored list of accepted findings. It holds no line and no file of a module, so code can move without disturbing it.
 
-use std::collections::BTreeMap;
-use std::io::ErrorKind;
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use hardpan_iac::memo::Memo;
-use hardpan_iac::{Tree, normalize, relative};
+use hardpan_iac::{normalize, relative};
 use serde::{Deserialize, Serialize};
 
 use super::selection::folder_of_plan;
-use super::{Finding, Report, Request, Suppressed, UnusedSuppression};
+use super::{Finding, Report, Request, Scanner, Suppressed, UnusedSuppression};
 
 const VERSION: u32 = 1;
 
 pub struct Baseline {
     /// Sorted, so each root's are together.
     entries: Vec<Entry>,
+    /// Whether a finding that several roots give, such as two plans of one source, is listed for each or just the first.
+    every_root: bool,
     folder: PathBuf,
     by_root: Memo<PathBuf, Range<usize>>,
 }
@@ -34,17 +35,22 @@ impl Baseline {
     /// What a report calls the source of the findings that a baseline accepts.
     pub const SOURCE: &str = "baseline";
 
-    /// A baseline of the request's report, to be stored at `path`.
+    /// A baseline of the scanner's report, to be stored at `path`.
     ///
-    /// It also accepts what each called module gives when it is scanned alone, so that it holds for any part of the tree.
-    pub fn of(request: &Request, report: &Report, path: &Path) -> Result<Self> {
+    /// A fault that the report shows through a call is also accepted in that module alone, so that it can be scanned apart.
+    pub fn of(scanner: &Scanner, report: &Report, path: &Path) -> Result<Self> {
         let mut baseline = Self::at(path)?;
         baseline.add(&report.findings);
+        let fault = |by: &Scanner, finding: &Finding| (finding.about.rule.clone(), by.workspace.locate(finding.block));
+        let shown: BTreeSet<_> = report.findings.iter().map(|finding| fault(scanner, finding)).collect();
         let mut modules = report.called_modules.clone();
         while !modules.is_empty() {
-            let alone = super::run(&Request { only: Some(modules), framework: None, ..request.clone() })?;
-            baseline.add(&alone.findings);
-            modules = alone.called_modules;
+            let request = Request { only: Some(modules), framework: None, ..scanner.request.clone() };
+            let alone = Scanner::new(&request)?;
+            let Report { mut findings, called_modules, .. } = alone.run()?;
+            findings.retain(|finding| shown.contains(&fault(&alone, finding)));
+            baseline.add(&findings);
+            modules = called_modules;
         }
         Ok(baseline.sorted())
     }
@@ -53,6 +59,8 @@ impl Baseline {
         #[derive(Deserialize)]
         struct Stored<T> {
             hardpan_baseline: u32,
+            #[serde(default)]
+            every_root: bool,
             findings: T,
         }
         let stored = serde_json::from_str::<Stored<Vec<Entry>>>(text);
@@ -65,55 +73,65 @@ impl Baseline {
             bail!("{} is a baseline of version {version}, and this hardpan reads version {VERSION}", path.display());
         }
         let advice = || format!("{} is not a hardpan baseline; make one with --write-baseline", path.display());
-        Ok(Self { entries: stored.with_context(advice)?.findings, ..Self::at(path)? }.sorted())
+        let Stored { every_root, findings: entries, .. } = stored.with_context(advice)?;
+        Ok(Self { entries, every_root, ..Self::at(path)? }.sorted())
     }
 
     /// One entry a line, which keeps diffs short and merges clean.
     pub fn to_json(&self) -> Result<String> {
         let line = |entry| Ok(format!("\n    {}", serde_json::to_string(entry)?));
         let lines = self.entries.iter().map(line).collect::<Result<Vec<_>>>()?.join(",");
-        Ok(format!("{{\n  \"hardpan_baseline\": {VERSION},\n  \"findings\": [{lines}\n  ]\n}}\n"))
+        let head = format!("\"hardpan_baseline\": {VERSION},\n  \"every_root\": {}", self.every_root);
+        Ok(format!("{{\n  {head},\n  \"findings\": [{lines}\n  ]\n}}\n"))
     }
 
     pub fn holds(&self, finding: &Finding) -> bool {
-        self.matches(finding).next().is_some()
+        let is_listed = |root| self.position(root, finding).is_some();
+        // What was accepted in a root module stays accepted in a plan that is written beside it.
+        let is_accepted = |root| is_listed(root) || folder_of_plan(root).is_some_and(is_listed);
+        if self.every_root { finding.roots().all(is_accepted) } else { is_accepted(&finding.root) }
     }
 
-    /// Takes the accepted findings out, and names the entries for `roots` that accept nothing any more.
-    pub(super) fn settle(
+    /// Takes the accepted findings out.
+    pub(super) fn accept(&self, findings: &mut Vec<Finding>) -> Vec<Suppressed> {
+        let accepted = |Finding { about, at, resource, severity, calls, .. }| {
+            let (rule, aliases) = (about.rule.clone(), about.aliases.clone());
+            let (source, reason) = (Self::SOURCE.to_owned(), "it is in the baseline".to_owned());
+            Suppressed { at, resource, rule, aliases, severity, source, reason, calls }
+        };
+        findings.extract_if(.., |finding| self.holds(finding)).map(accepted).collect()
+    }
+
+    /// The entries for `roots` that match none of their findings, and those for roots that are gone.
+    pub(super) fn stale(
         &self,
-        findings: &mut Vec<Finding>,
+        findings: &[Finding],
         roots: &[PathBuf],
-        tree: Option<&Tree>,
-    ) -> (Vec<Suppressed>, Vec<UnusedSuppression>) {
-        let renamed = tree.map(|tree| self.renamed(findings, tree)).unwrap_or_default();
-        let (mut accepted, mut is_used) = (Vec::new(), vec![false; self.entries.len()]);
-        for finding in std::mem::take(findings) {
-            let former = renamed.get(&finding.root).and_then(|entries| self.position(entries, &finding));
-            let matches = self.matches(&finding).chain(former).inspect(|&at| is_used[at] = true).count();
-            let reason = match former {
-                _ if matches == 0 => {
-                    findings.push(finding);
-                    continue;
-                }
-                Some(at) => format!("it is in the baseline under {}", self.entries[at].root),
-                None => "it is in the baseline".to_owned(),
-            };
-            let Finding { about, at, resource, severity, calls, .. } = finding;
-            let (rule, aliases, source) = (about.rule.clone(), about.aliases.clone(), Self::SOURCE.to_owned());
-            accepted.push(Suppressed { at, resource, rule, aliases, severity, source, reason, calls });
+        is_gone: impl Fn(&Path) -> bool,
+    ) -> Vec<UnusedSuppression> {
+        let mut is_used = vec![false; self.entries.len()];
+        for finding in findings {
+            let roots = finding.roots().chain(folder_of_plan(&finding.root));
+            roots.filter_map(|root| self.position(root, finding)).for_each(|at| is_used[at] = true);
         }
-        let stale = roots.iter().flat_map(|root| self.entries_of(root)).filter(|&at| !is_used[at]).map(|at| {
-            let Entry { root, resource, rule } = &self.entries[at];
-            let reason = format!("it matches no finding on {resource} in {root}");
-            UnusedSuppression { source: Self::SOURCE.to_owned(), rule: rule.clone(), reason, is_foreign: false }
-        });
-        (accepted, stale.collect())
+        let unused = |Entry { rule, .. }: &Entry, reason| UnusedSuppression {
+            source: Self::SOURCE.to_owned(),
+            rule: rule.clone(),
+            reason,
+            is_foreign: false,
+        };
+        let idle = roots.iter().flat_map(|root| self.entries_of(root)).filter(|&at| !is_used[at]);
+        let idle = idle.map(|at| &self.entries[at]);
+        let idle = idle.map(|one| unused(one, format!("it matches no finding on {} in {}", one.resource, one.root)));
+        let by_root = self.entries.chunk_by(|a, b| a.root == b.root);
+        let gone = by_root.filter(|entries| is_gone(&normalize(&self.folder.join(&entries[0].root)))).flatten();
+        idle.chain(gone.map(|one| unused(one, format!("{} is gone; if it has moved, change its `root`", one.root))))
+            .collect()
     }
 
     fn at(path: &Path) -> Result<Self> {
         let folder = normalize(&std::path::absolute(path)?.join(".."));
-        Ok(Self { entries: Vec::new(), folder, by_root: Memo::default() })
+        Ok(Self { entries: Vec::new(), every_root: true, folder, by_root: Memo::default() })
     }
 
     fn sorted(mut self) -> Self {
@@ -150,43 +168,9 @@ impl Baseline {
         start..self.entries.partition_point(|entry| entry.root.as_str() <= root)
     }
 
-    fn position(&self, among: &Range<usize>, finding: &Finding) -> Option<usize> {
+    fn position(&self, root: &Path, finding: &Finding) -> Option<usize> {
         let order = |entry: &Entry| (&entry.resource, &entry.rule).cmp(&(&finding.resource, &finding.about.rule));
-        Some(among.start + self.entries[among.clone()].binary_search_by(order).ok()?)
-    }
-
-    fn matches(&self, finding: &Finding) -> impl Iterator<Item = usize> {
-        // What was accepted in a root module stays accepted in a plan that is written beside it.
-        let roots = finding.roots().chain(folder_of_plan(&finding.root));
-        roots.filter_map(|root| self.position(&self.entries_of(root), finding))
-    }
-
-    /// The entries that each renamed template takes over: those of one that is gone, if they share half their findings.
-    fn renamed(&self, findings: &[Finding], tree: &Tree) -> BTreeMap<PathBuf, Range<usize>> {
-        let mut unknown = BTreeMap::<&Path, Vec<_>>::new();
-        for finding in findings.iter().filter(|finding| self.entries_of(&finding.root).is_empty()) {
-            unknown.entry(&finding.root).or_default().push(finding);
-        }
-        unknown.retain(|root, _| tree.is_file(root));
-        if unknown.is_empty() {
-            return BTreeMap::new();
-        }
-        // A file that is missing with its whole folder may only be left out of a sparse checkout.
-        let is_gone = |root: &&String| {
-            let path = normalize(&self.folder.join(root));
-            tree.list(&path).is_err_and(|error| error.kind() == ErrorKind::NotFound)
-                && path.parent().is_some_and(|folder| tree.is_dir(folder))
-        };
-        let roots = self.entries.chunk_by(|a, b| a.root == b.root).map(|entries| &entries[0].root);
-        let mut gone: Vec<_> = roots.filter(is_gone).map(|root| self.named(root)).collect();
-        let take_over = |(root, findings): (&Path, Vec<&Finding>)| {
-            let percent_shared = |entries: &Range<usize>| {
-                let shared = findings.iter().filter_map(|finding| self.position(entries, finding)).count();
-                100 * shared / entries.len().max(findings.len())
-            };
-            let (_, likest) = gone.iter().map(percent_shared).zip(0..).max().filter(|(percent, _)| *percent >= 50)?;
-            Some((root.to_owned(), gone.remove(likest)))
-        };
-        unknown.into_iter().filter_map(take_over).collect()
+        let among = self.entries_of(root);
+        Some(among.start + self.entries[among].binary_search_by(order).ok()?)
     }
 }

@@ -152,6 +152,7 @@ impl Recorder<'_> {
             calls,
             root: self.configuration.root.clone(),
             other_roots: Vec::new(),
+            block: resource.span.start,
             address: resource.address.to_string(),
         });
         None

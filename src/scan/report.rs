@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hardpan_iac::ReadError;
+use hardpan_iac::{Pos, ReadError};
 use hardpan_rules::{Rule, Severity};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -52,6 +52,9 @@ pub struct Finding {
     /// Further roots that give this very finding, through a module that they share.
     #[serde(skip)]
     pub(super) other_roots: Vec<PathBuf>,
+    /// Where the resource's own block starts.
+    #[serde(skip)]
+    pub(super) block: Pos,
     /// The resource's address with no secret masked, for finding it again.
     #[serde(skip)]
     pub address: String,

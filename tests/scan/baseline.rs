@@ -1,5 +1,7 @@
 //! Failing only on what is new.
 
+use serde_json::json;
+
 use crate::project::{Project, TEMPLATE, UNENCRYPTED, VOLUME};
 
 #[test]
@@ -39,6 +41,25 @@ fn a_baseline_of_the_source_holds_for_the_plan_beside_it() {
     assert_eq!(project.scan(&["plan.json", "--baseline", "baseline.json"]).status, 0);
 }
 
+#[test]
+fn what_is_accepted_in_one_environments_plan_is_new_in_anothers() {
+    let plan = |encrypted: bool| {
+        let (address, after) = ("aws_ebs_volume.data", json!({"encrypted": encrypted}));
+        let change = json!({"actions": ["create"], "after": after});
+        let entry = json!({"address": address, "type": "aws_ebs_volume", "name": "data", "change": change});
+        let configuration = json!({"root_module": {"resources": [{"address": address}]}});
+        json!({"format_version": "1.2", "resource_changes": [entry], "configuration": configuration}).to_string()
+    };
+    let source = "variable \"on\" {}\n".to_owned() + &VOLUME.replace("false", "var.on");
+    let project = adopted(&[("main.tf", &source), ("dev.json", &plan(false)), ("prod.json", &plan(true))]);
+    assert_eq!(status(&project, "."), 0);
+    project.write("prod.json", plan(false));
+    assert_eq!(project.scan(&["--baseline", "base.json"]).found(UNENCRYPTED).len(), 1);
+    // A file without the key lists such a finding for the first plan alone.
+    project.write("base.json", project.read("base.json").replace("\"every_root\": true,", ""));
+    assert_eq!(status(&project, "."), 0);
+}
+
 /// A project whose findings are all accepted in base.json.
 fn adopted(files: &[(&str, &str)]) -> Project {
     let project = Project::new(files);
@@ -74,14 +95,25 @@ fn a_baseline_holds_for_code_that_is_reached_through_a_link() {
 }
 
 #[test]
-fn a_renamed_template_stays_accepted_and_a_copy_does_not() {
-    let project = adopted(&[("old.yaml", TEMPLATE)]);
-    project.write("new.yaml", TEMPLATE);
-    assert_eq!(status(&project, "."), 1);
-    std::fs::remove_file(project.path().join("old.yaml")).unwrap();
+fn a_template_does_not_inherit_the_entries_of_one_that_is_gone() {
+    let project = adopted(&[("scratch.yaml", TEMPLATE)]);
+    std::fs::remove_file(project.path().join("scratch.yaml")).unwrap();
+    project.write("payments.yaml", TEMPLATE);
+    let scanned = project.scan(&["--baseline", "base.json"]);
+    assert_eq!(scanned.found(UNENCRYPTED), ["payments.yaml:5 Data"]);
+    assert!(scanned.report["unused_suppressions"].to_string().contains("scratch.yaml is gone"));
+    project.write("base.json", project.read("base.json").replace("scratch", "payments"));
     assert_eq!(status(&project, "."), 0);
-    project.write("second.yaml", TEMPLATE);
-    assert_eq!(project.scan(&["--baseline", "base.json"]).found(UNENCRYPTED), ["second.yaml:5 Data"]);
+}
+
+#[test]
+fn a_fault_that_no_caller_showed_is_not_accepted_in_the_module() {
+    let module = "variable \"on\" { default = false }\n".to_owned() + &VOLUME.replace("false", "var.on");
+    let call = |on: bool| format!("module \"m\" {{\n  source = \"../m\"\n  on = {on}\n}}\n");
+    for (on, expected) in [(true, 1), (false, 0)] {
+        let project = adopted(&[("a/main.tf", &call(on)), ("m/main.tf", &module)]);
+        assert_eq!(status(&project, "m"), expected);
+    }
 }
 
 #[test]

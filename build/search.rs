@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
 use hardpan_index::chunk::{self, Chunk, Form};
-use hardpan_index::dense::{Centres, Graph};
+use hardpan_index::dense::{Centres, Graph, page_similarities};
 use hardpan_index::embed::mean_direction;
 use hardpan_index::lexical::Bm25;
 use hardpan_index::page;
@@ -171,7 +171,7 @@ fn unrelated_similarity(
     for vector in embed_queries(embeddings, UNRELATED_QUERIES)? {
         let nearest = graph.nearest(&vector, CALIBRATION_DEPTH, |_| true)?;
         let nearest: Vec<_> = nearest.into_iter().map(|(key, similarity)| (targets[key].page, similarity)).collect();
-        best.extend(centres.similarities(&vector, &nearest).into_iter().reduce(f32::max));
+        best.extend(page_similarities(&centres.similarities(&vector), &nearest).into_iter().reduce(f32::max));
     }
     let mean = best.iter().sum::<f32>() / best.len() as f32;
     let variance = best.iter().map(|similarity| (similarity - mean).powi(2)).sum::<f32>() / best.len() as f32;

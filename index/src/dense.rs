@@ -22,17 +22,20 @@ impl<'a> Centres<'a> {
         bytemuck::cast_slice(self.0)
     }
 
-    /// Every page's similarity. `nearest` has the page and similarity of the nearest vectors, nearest first.
-    pub fn similarities(&self, query: &[f32], nearest: &[(usize, f32)]) -> Vec<f32> {
-        let centres: Vec<f32> = self.0.chunks_exact(query.len()).map(|centre| similarity(query, centre)).collect();
-        // A page with no vector among the nearest has none nearer than the last of them.
-        let bound = nearest.last().map_or(1.0, |&(_, similarity)| similarity);
-        let mut best: Vec<f32> = centres.iter().map(|centre| centre.min(bound)).collect();
-        for &(page, similarity) in nearest {
-            best[page] = best[page].max(similarity);
-        }
-        centres.iter().zip(best).map(|(centre, best)| CENTRE_SHARE * centre + (1.0 - CENTRE_SHARE) * best).collect()
+    pub fn similarities(&self, query: &[f32]) -> Vec<f32> {
+        self.0.chunks_exact(query.len()).map(|centre| similarity(query, centre)).collect()
     }
+}
+
+/// Every page's similarity, from that of its centre. `nearest` has the nearest vectors' pages and similarities, in order.
+pub fn page_similarities(centres: &[f32], nearest: &[(usize, f32)]) -> Vec<f32> {
+    // A page with no vector among the nearest has none nearer than the last of them.
+    let bound = nearest.last().map_or(1.0, |&(_, similarity)| similarity);
+    let mut best: Vec<f32> = centres.iter().map(|centre| centre.min(bound)).collect();
+    for &(page, similarity) in nearest {
+        best[page] = best[page].max(similarity);
+    }
+    centres.iter().zip(best).map(|(centre, best)| CENTRE_SHARE * centre + (1.0 - CENTRE_SHARE) * best).collect()
 }
 
 /// The lock is there because the graph has one search context; a search holds it for a fraction of a millisecond.

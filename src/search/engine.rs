@@ -3,13 +3,14 @@
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use hardpan_index::dense::Graph;
 use hardpan_index::embed::{Embedder, Tokenizer};
 use hardpan_index::lexical::Bm25;
 use hardpan_index::model::Model;
 use hardpan_index::records::{ModelRecord, SearchRecords};
 use hardpan_index::runtime::{self, Environment};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::corpus::{blobs, table};
 
@@ -23,6 +24,8 @@ pub static GRAPH: Part<Graph> = Part::new(|| Graph::view(model().dimensions, blo
 pub static RUNTIME: Part<Environment> = Part::new(|| runtime::load(blobs::RUNTIME));
 pub static TOKENIZER: Part<Tokenizer> = Part::new(|| Tokenizer::load(str::from_utf8(blobs::TOKENIZER)?));
 static EMBEDDER: Part<Mutex<Embedder>> = Part::new(|| new_embedder().map(Mutex::new));
+/// Not rayon's global pool, where a search would wait behind scans.
+static SECOND_THREAD: Part<ThreadPool> = Part::new(|| Ok(ThreadPoolBuilder::new().num_threads(1).build()?));
 
 /// Something that is opened once. If that fails, every use gets the reason.
 pub struct Part<T>(LazyLock<Result<T>>);
@@ -53,6 +56,16 @@ pub fn embed_query(query: &str) -> Result<Vec<f32>> {
     let mut embedder = embedder.lock().unwrap_or_else(PoisonError::into_inner);
     // Under the lock too, because the tokenizer keeps 2 MB for each text that it has ever read at the same time.
     embedder.embed(tokenizer.tokens(&model().query(query))?)
+}
+
+/// Does a longer job on this thread and a shorter one on another, which thus has time to wake.
+pub fn both<L, S: Send>(longer: impl FnOnce() -> Result<L>, shorter: impl FnOnce() -> S + Send) -> Result<(L, S)> {
+    let mut second = None;
+    let first = SECOND_THREAD.get()?.in_place_scope(|scope| {
+        scope.spawn(|_| second = Some(shorter()));
+        longer()
+    })?;
+    Ok((first, second.context("half of the search did not run")?))
 }
 
 /// Loading in the background. Dropping it waits, because a process that exits while the runtime loads can crash.

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use indexmap::IndexSet;
 
-use super::engine::MODEL;
+use super::engine::{self, MODEL};
 use super::query::{Query, is_about_another_cloud};
 use super::retrieve::{self, Retrieved, Scored};
 use super::shelf::Shelf;
@@ -67,9 +67,15 @@ pub fn on_shelf(shelf: &Shelf, text: &str, source: Option<&str>, method: Method)
     let source = source.filter(|name| !name.is_empty()).map(sources::named).transpose()?;
     let query = Query::new(text, shelf)?;
 
-    let skip = || Ok(Retrieved::default());
-    let lexical = if method == Method::Dense { skip() } else { retrieve::by_words(shelf, &query.terms, source) }?;
-    let dense = if method == Method::Bm25 { skip() } else { retrieve::by_meaning(shelf, &query.to_embed, source) }?;
+    let by_meaning = || retrieve::by_meaning(shelf, &query.to_embed, source);
+    let by_words = || retrieve::by_words(shelf, &query.terms, source);
+    let by_name = || names::in_query(text);
+    let (dense, (lexical, named)) = match method {
+        Method::Hybrid => engine::both(by_meaning, || (by_words(), by_name()))?,
+        Method::Dense => (by_meaning()?, (Ok(Retrieved::default()), by_name())),
+        Method::Bm25 => (Retrieved::default(), (by_words(), by_name())),
+    };
+    let lexical = lexical?;
     let passages = best_passages(shelf, &dense.passages, &lexical.passages);
     let by_words_alone =
         |page: usize| method == Method::Bm25 || passages[page].is_some_and(|passage| shelf.awaits_vector(passage));
@@ -89,8 +95,7 @@ pub fn on_shelf(shelf: &Shelf, text: &str, source: Option<&str>, method: Method)
     let fused = retrieve::best(fused, MOST_HITS);
     let scale = TOP_SCORE / fused.first().map_or(1.0, |&(_, top)| top.max(1.0));
 
-    let named: IndexSet<usize> =
-        names::in_query(text).into_iter().filter(|&page| shelf.is_from(page, source)).collect();
+    let named: IndexSet<usize> = named.into_iter().filter(|&page| shelf.is_from(page, source)).collect();
     let others = fused.into_iter().filter(|(page, _)| !named.contains(page));
     let hits: Vec<Placed> = (named.iter().map(|&page| Placed { page, passage: None, score: NAMED_SCORE }))
         .chain(others.map(|(page, score)| Placed { page, passage: passages[page], score: score * scale }))

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use hardpan_iac::memo::Memo;
-use hardpan_index::dense::Centres;
+use hardpan_index::dense::{Centres, page_similarities};
 use hardpan_index::embed::similarity;
 use hardpan_index::lexical::{Scorer, rarity};
 use hardpan_index::records::PageFields;
@@ -87,10 +87,12 @@ pub fn by_meaning(shelf: &Shelf, query: &str, source: Option<&str>) -> Result<Re
     let wanted = |page| shelf.is_from(page, source);
     let vector = engine::embed_query(query)?;
     let keep = |key: usize| source.is_none() || wanted(RECORDS.vectors[key].page);
-    let nearest = GRAPH.get()?.nearest(&vector, CANDIDATES, keep)?;
+    let (nearest, centres) = engine::both(
+        || GRAPH.get()?.nearest(&vector, CANDIDATES, keep),
+        || Centres::view(blobs::CENTRES).similarities(&vector),
+    )?;
     let by_page: Scored = nearest.iter().map(|&(key, score)| (RECORDS.vectors[key].page, score)).collect();
-    let pages = Centres::view(blobs::CENTRES).similarities(&vector, &by_page);
-    let mut pages: Scored = pages.into_iter().enumerate().collect();
+    let mut pages: Scored = page_similarities(&centres, &by_page).into_iter().enumerate().collect();
     let mut passages: Scored =
         nearest.iter().filter_map(|&(key, score)| Some((RECORDS.vectors[key].passage?, score))).collect();
 

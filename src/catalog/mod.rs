@@ -23,6 +23,7 @@ mod services;
 pub mod show;
 mod stand_in;
 mod store;
+mod type_text;
 pub mod upgrade;
 pub mod version;
 mod wire;

@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::address::Address;
 use super::module::Module;
-use super::{BUILT_IN, Catalog, page, services};
+use super::services::{self, Mention};
+use super::{BUILT_IN, Catalog, page};
 use crate::search::{self, DEFAULT_TOP_K, Method};
 
 const MAX_TOP_K: usize = 20;
@@ -26,6 +27,8 @@ const QUERY_BYTES: usize = 2000;
 const INSTEAD: &str = "Write plain resources instead; these are only the nearest.";
 /// After one of these, a service is only what the module is to work with: a bucket for SageMaker.
 const LINKS: [&str; 8] = ["for", "to", "from", "that", "which", "by", "into", "so"];
+/// These end a noun phrase too.
+const JOINERS: [&str; 8] = ["with", "in", "on", "and", "using", "via", "of", "inside"];
 
 /// The `[modules]` table of hardpan.toml: how much each kind of match counts.
 #[derive(Clone, Copy, Deserialize)]
@@ -216,7 +219,8 @@ impl Query<'_> {
 
     /// A service that the query asks for, and of which the best module makes no resource. `leaders` starts with that one.
     fn unserved(&self, module: &Module, leaders: &[&Profile]) -> Option<&'static str> {
-        if self.naming(module, leaders.first()?) >= SURE_NAMING {
+        let best = leaders.first()?;
+        if self.naming(module, best) >= SURE_NAMING {
             return None;
         }
         let is_aside = |before: &[&str]| {
@@ -225,11 +229,19 @@ impl Query<'_> {
             let is_subject = |keyword: &Terms| !keyword.is_empty() && keyword.is_subset(&subject);
             leaders.iter().any(|profile| profile.name.is_subset(&all) || profile.keywords.iter().any(is_subject))
         };
+        // In "a DataSync IAM role", the service only says whose role it is.
+        let is_modifier = |after: &[&str]| {
+            let phrase = after.split(|word| LINKS.contains(word) || JOINERS.contains(word)).next().unwrap_or_default();
+            let (all, head) = (term_set(&phrase.join(" ")), term_set(phrase.last().unwrap_or(&"")));
+            best.name.is_subset(&all) && best.keywords.iter().chain([&best.name]).any(|own| !own.is_disjoint(&head))
+        };
         let makes =
             |prefix| ["_", "."].iter().any(|end| !module.folders_with(&format!("block\taws_{prefix}{end}")).is_empty());
         let mut named = services::named_in(self.text).into_iter();
-        let unserved = named.find(|(service, before)| !is_aside(before) && !service.prefixes().any(makes));
-        unserved.map(|(service, _)| service.name())
+        let unserved = named.find(|Mention { service, before, after }| {
+            !is_aside(before) && !is_modifier(after) && !service.prefixes().any(makes)
+        });
+        unserved.map(|mention| mention.service.name())
     }
 
     /// How much of the query is made of the page's keywords.

@@ -27,13 +27,20 @@ fn words(text: &str) -> Vec<&str> {
     text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect()
 }
 
-/// The services that a query in lower case names, each with the words that come before its name.
-pub fn named_in(query: &str) -> Vec<(Service, Vec<&str>)> {
+/// A service in a query, and the words on either side of its name.
+pub struct Mention<'a> {
+    pub service: Service,
+    pub before: Vec<&'a str>,
+    pub after: Vec<&'a str>,
+}
+
+/// The services that a query in lower case names.
+pub fn named_in(query: &str) -> Vec<Mention<'_>> {
     let all = words(query);
     // Spaces do not count: people write both `app mesh` and `appmesh`.
     let runs =
         (0..all.len()).flat_map(|start| (start + 1..=all.len().min(start + LONGEST_NAME)).map(move |end| (start, end)));
-    let runs: Vec<(usize, String)> = runs.map(|(start, end)| (start, all[start..end].concat())).collect();
+    let runs: Vec<_> = runs.map(|(start, end)| ((start, end), all[start..end].concat())).collect();
     let find = |line: &'static str| {
         let (names, prefixes) = line.split_once('\t')?;
         let service = Service { names, prefixes };
@@ -41,8 +48,8 @@ pub fn named_in(query: &str) -> Vec<(Service, Vec<&str>)> {
         let by_name = runs.iter().find(|(_, run)| names.iter().any(|name| is_or_plural(run, name))).map(|run| run.0);
         // A prefix may be an everyday word, so it counts only as the whole query or in a resource type.
         let by_prefix = service.prefixes().any(|prefix| query == prefix || query.contains(&format!("aws_{prefix}_")));
-        let start = by_name.or(by_prefix.then_some(0))?;
-        Some((service, all[..start].to_vec()))
+        let (start, end) = by_name.or(by_prefix.then_some((0, all.len())))?;
+        Some(Mention { service, before: all[..start].to_vec(), after: all[end..].to_vec() })
     };
     embedded("services.tsv").lines().skip(1).filter_map(find).collect()
 }

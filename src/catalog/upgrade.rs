@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use hardpan_iac::hcl::Expr;
 use hardpan_iac::terraform::{Loader, is_source_file};
-use hardpan_iac::value::Type;
 use hardpan_iac::{Pos, Sources, Tree};
 use serde::Serialize;
 use serde_json::{Map, Value as Json};
@@ -18,7 +17,7 @@ use super::interface::Input;
 use super::lines::View;
 use super::module::Module;
 use super::version::{Constraint, Version};
-use super::{built_in, choices, cut, extract, fit, installed};
+use super::{built_in, choices, cut, fit, installed, type_text};
 
 pub struct Request {
     pub path: PathBuf,
@@ -190,9 +189,11 @@ fn change(kind: Kind, name: &str, message: String) -> Change {
 fn input_change(call: &Call, old: Option<&Input>, new: &Input) -> Option<Change> {
     let (kind, message) = match (call.block.body.expr(&new.name), old, &new.default) {
         (Some(value), Some(old), _) => {
-            let retyped = (old.kind != new.kind).then(|| match [old, new].map(|input| shape(&input.declared_type())) {
-                [was, is] if was == is => "has other fields in its type".to_owned(),
-                [was, is] => format!("changes type from {was} to {is}"),
+            let retyped = (old.kind != new.kind).then(|| {
+                match [old, new].map(|input| type_text::shape(&input.declared_type())) {
+                    [was, is] if was == is => "has other fields in its type".to_owned(),
+                    [was, is] => format!("changes type from {was} to {is}"),
+                }
             });
             let message = match (retyped, harm_to(value, old, new)) {
                 (Some(retyped), Some(harm)) => format!("{retyped}; {harm}"),
@@ -225,17 +226,6 @@ fn harm_to(value: &Expr, old: &Input, new: &Input) -> Option<String> {
     };
     let loss = (!lost.is_empty()).then(|| format!("{how} its fields {}", lost.join(", ")));
     misfit.into_iter().chain(loss).reduce(|misfit, loss| format!("{misfit}; {loss}"))
-}
-
-/// A type without its fields.
-fn shape(kind: &Type) -> String {
-    match kind {
-        Type::List(element) => format!("list({})", shape(element)),
-        Type::Set(element) => format!("set({})", shape(element)),
-        Type::Map(element) => format!("map({})", shape(element)),
-        Type::Object(_) => "object".to_owned(),
-        plain => extract::type_text(plain),
-    }
 }
 
 /// Of two maps, only the entries that differ, which cutting them short could hide.

@@ -55,6 +55,19 @@ mod tests {
     use super::*;
 
     #[tokio::test]
+    async fn a_call_may_take_longer_than_the_patience() {
+        let patience = Duration::from_millis(100);
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let routes = Router::new().route("/", axum::routing::get(move || tokio::time::sleep(5 * patience)));
+        let mut client = std::net::TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+        client.write_all(b"GET / HTTP/1.1\r\n\r\n").unwrap();
+        let stream = listener.accept().await.unwrap().0;
+        stream.readable().await.unwrap();
+        converse(stream, routes, patience, CancellationToken::new()).await;
+        assert!(std::io::read_to_string(client).unwrap().starts_with("HTTP/1.1 200"));
+    }
+
+    #[tokio::test]
     async fn a_client_that_sends_or_reads_nothing_loses_its_connection() {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let routes = Router::new().route("/large", axum::routing::get(async || vec![0u8; 64 << 20]));

@@ -45,6 +45,7 @@ fn a_service_without_a_module_is_not_taken_for_one_with_a_like_name() {
     for (query, service) in [
         ("sagemaker endpoint", "SageMaker"),
         ("a graph database on Neptune", "Neptune"),
+        ("neptune cluster in a vpc", "Neptune"),
         ("VPC Lattice", "VPC Lattice"),
         ("terraform module for storage-gateway", "Storage Gateway"),
         ("aws_dx_connection", "Direct Connect"),
@@ -55,7 +56,14 @@ fn a_service_without_a_module_is_not_taken_for_one_with_a_like_name() {
         assert_has(&reply["advice"], service);
     }
     assert_eq!(search("aws_ec2_carrier_gateway")["confident"], false);
-    for query in ["an s3 bucket for SageMaker", "lambda function with x-ray tracing", "connect two VPCs"] {
+    for query in [
+        "an s3 bucket for SageMaker",
+        "lambda function with x-ray tracing",
+        "connect two VPCs",
+        "datasync iam role",
+        "IoT telemetry dynamodb table",
+        "quicksight security group",
+    ] {
         assert_eq!(search(query)["confident"], true, "{query}");
     }
 }

@@ -8,11 +8,12 @@ use std::path::Path;
 
 use hardpan_iac::hcl::{Block, Body, Expr, ExprKind};
 use hardpan_iac::terraform::{Module, Variable};
-use hardpan_iac::value::{Field, Type, json};
+use hardpan_iac::value::json;
 use hardpan_iac::{Value, eval, normalize};
 use trace::{Names, Tracer};
 
 use super::store::{NOT_COVERED, REQUIRED, WITHHELD};
+use super::type_text;
 use super::wire::{Wire, constant_text, is_identifier};
 
 /// Arguments and blocks that steer Terraform and configure nothing.
@@ -58,7 +59,8 @@ pub fn facts(folder: &str, module: Option<&Module>) -> BTreeSet<String> {
 
     // A declared object already names its fields.
     let is_loose = |kind: String| !kind.contains("object(") || kind.contains("any");
-    let is_loose = |name: &str| module.variables.get(name).is_some_and(|variable| is_loose(type_text(&variable.kind)));
+    let is_loose =
+        |name: &str| module.variables.get(name).is_some_and(|variable| is_loose(type_text::full(&variable.kind)));
     let fields = tracer.fields.iter().filter(|path| path.iter().all(|name| is_identifier(name)) && is_loose(&path[0]));
     facts.extend(fields.map(|path| format!("field\t{}\t{}", path[0], path[1..].join("."))));
     facts
@@ -79,34 +81,13 @@ fn input(Variable { block, kind, default, sensitive, nullable }: &Variable) -> S
     };
     let (sensitive, not_null) =
         (if *sensitive { "\tsensitive" } else { "" }, if *nullable { "" } else { "\tnot-null" });
-    format!("input\t{}\t{}\t{default}{sensitive}{not_null}", block.label(0), type_text(kind))
+    format!("input\t{}\t{}\t{default}{sensitive}{not_null}", block.label(0), type_text::full(kind))
 }
 
 /// A default of several lines is a document or a program, which is its authors' own.
 fn default_text(value: &Value) -> String {
     let text = constant_text(&json::to_json(value, &|_| None));
     if text.matches("\\n").count() > 1 { WITHHELD.to_owned() } else { text }
-}
-
-pub fn type_text(kind: &Type) -> String {
-    let field = |Field { name, kind, default }: &Field| match default {
-        None => format!("{name}={}", type_text(kind)),
-        Some(default) if default.is_null() => format!("{name}=optional({})", type_text(kind)),
-        Some(default) => {
-            format!("{name}=optional({},{})", type_text(kind), constant_text(&json::to_json(default, &|_| None)))
-        }
-    };
-    match kind {
-        Type::Any => "any".to_owned(),
-        Type::String => "string".to_owned(),
-        Type::Number => "number".to_owned(),
-        Type::Bool => "bool".to_owned(),
-        Type::List(element) => format!("list({})", type_text(element)),
-        Type::Set(element) => format!("set({})", type_text(element)),
-        Type::Map(element) => format!("map({})", type_text(element)),
-        Type::Tuple(items) => format!("tuple([{}])", items.iter().map(type_text).collect::<Vec<_>>().join(",")),
-        Type::Object(fields) => format!("object({{{}}})", fields.iter().map(field).collect::<Vec<_>>().join(",")),
-    }
 }
 
 fn requirements(settings: &Body) -> Vec<String> {

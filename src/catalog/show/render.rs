@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use hardpan_iac::value::Type;
-
 use super::filter::Filter;
 use super::target::Target;
 use super::{EXTRACTED, slug};
@@ -12,10 +10,12 @@ use crate::catalog::lines::View;
 use crate::catalog::module::Folder;
 use crate::catalog::store::WITHHELD;
 use crate::catalog::wire::Root;
-use crate::catalog::{cut, page, private};
+use crate::catalog::{cut, page, private, type_text};
 
 /// A longer type, default or list of fields is cut short unless a filter picked its input.
 const BRIEF_BYTES: usize = 160;
+/// A longer type is folded, so that it can be read, and split between replies.
+const LONGEST_TYPE_LINE: usize = 1000;
 /// The head's lists are cut to this, which keeps it under 4 KB.
 const HEAD_LIST_BYTES: usize = 800;
 /// With more inputs picked than this, only one whose very name was given is shown in full.
@@ -189,7 +189,11 @@ impl<'a> Renderer<'a> {
 
 fn input_entry(view: View, input: &Input, line: &Option<String>, in_full: bool) -> String {
     let limit = if in_full { usize::MAX } else { BRIEF_BYTES };
-    let kind = if input.kind.len() > limit { outline(&input.declared_type()) } else { folded(&input.kind) };
+    let kind = match input.kind.len() {
+        length if length > limit => type_text::outline(&input.declared_type(), BRIEF_BYTES),
+        length if length > LONGEST_TYPE_LINE => type_text::folded(&input.declared_type()),
+        _ => input.kind.clone(),
+    };
     let default = match &input.default {
         None => "required".to_owned(),
         Some(_) if view.module.private.is_some() && private::has_secret_default(input) => format!("default {WITHHELD}"),
@@ -205,47 +209,6 @@ fn input_entry(view: View, input: &Input, line: &Option<String>, in_full: bool) 
     let fields =
         if fields.is_empty() { String::new() } else { format!(" Fields: {}", cut(&(fields.join(", ") + more), limit)) };
     format!("- `{}` ({kind}, {default}{sensitive}): {}{fields}", input.name, line.as_deref().unwrap_or(UNEXPLAINED))
-}
-
-/// A type that is too long to read on one line, or to fit a reply, with a line for each of its outermost fields.
-fn folded(kind: &str) -> String {
-    const LONGEST_LINE: usize = 1000;
-    if kind.len() <= LONGEST_LINE {
-        return kind.to_owned();
-    }
-    let (mut text, mut depth, mut fields_at) = (String::new(), 0, None);
-    let (mut in_string, mut is_escaped) = (false, false);
-    for character in kind.chars() {
-        text.push(character);
-        match character {
-            '"' if !is_escaped => in_string = !in_string,
-            _ if in_string => {}
-            '(' | '[' | '{' => depth += 1,
-            ')' | ']' | '}' => depth -= 1,
-            _ => {}
-        }
-        is_escaped = character == '\\' && !is_escaped;
-        let opens_fields = character == '{' && fields_at.is_none();
-        fields_at = if opens_fields { Some(depth) } else { fields_at };
-        if opens_fields || character == ',' && !in_string && fields_at == Some(depth) {
-            text.push_str("\n  ");
-        }
-    }
-    text
-}
-
-/// A long type, with only the names of its outermost fields.
-fn outline(kind: &Type) -> String {
-    match kind {
-        Type::List(element) => format!("list({})", outline(element)),
-        Type::Set(element) => format!("set({})", outline(element)),
-        Type::Map(element) => format!("map({})", outline(element)),
-        Type::Object(fields) => {
-            let names = fields.iter().map(|field| &*field.name).collect::<Vec<_>>().join(",");
-            format!("object({{{}}})", cut(&(names + "…"), BRIEF_BYTES))
-        }
-        _ => "…".to_owned(),
-    }
 }
 
 fn resource(view: View, object: &Node) -> Option<String> {

@@ -77,11 +77,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
     let reviewer = args.review.then(|| Client::new(args.model.settings()?)).transpose()?;
     let scanner = Scanner::new(&request)?;
-    let id_of = |name: &String| {
-        let loaded = scanner.rules.find(name).with_context(|| format!("--show names `{name}`, which is no rule"))?;
-        Ok(loaded.rule.id.clone())
-    };
-    let rules = args.show.iter().map(id_of).collect::<Result<Vec<_>>>()?;
+    let rules = scanner.rules.ids_of(&args.show)?;
     let report = match &reviewer {
         Some(client) => review::scan(client, &scanner, args.review_fail_on.and_then(|gate| gate.0))?,
         None => scanner.run()?,
@@ -156,7 +152,8 @@ fn refuse_inputs<'a>(written: impl Iterator<Item = &'a Path>, workspace: &Worksp
     {
         let is_same =
             |path: &Path| path.file_name() == real.file_name() && path.canonicalize().is_ok_and(|path| path == real);
-        if terraform::is_source_file(&real) || workspace.sources.files().iter().any(|source| is_same(&source.path)) {
+        let is_terraform = terraform::is_source_file(&real) || terraform::is_variables_file(&real);
+        if is_terraform || workspace.sources.files().iter().any(|source| is_same(&source.path)) {
             bail!("{} is code to scan, and would be overwritten; name another file to write", file.display());
         }
     }

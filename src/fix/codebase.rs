@@ -56,11 +56,7 @@ impl<'a> Codebase<'a> {
             Request { only: Some(roots.iter().map(|root| root.to_path_buf()).collect()), ..self.request.clone() };
         for path in roots.iter().flat_map(|root| self.reach.files_of(root)) {
             if let Some(text) = texts.iter().find_map(|texts| texts.get(self.store.real(path))) {
-                request
-                    .overlay
-                    .entry(path.to_path_buf())
-                    .and_modify(|old| old.clone_from(text))
-                    .or_insert_with(|| text.clone());
+                request.overlay.insert(path.to_path_buf(), text.clone());
             }
         }
         let (reading, survey) = take(scanner(&request, self.extra)?, self.baseline.as_ref(), partial)?;

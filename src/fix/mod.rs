@@ -14,7 +14,7 @@ mod store;
 mod survey;
 mod verify;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use rayon::prelude::*;
 
 pub use outcome::{Diff, Entry, Outcome};
@@ -42,11 +42,7 @@ pub struct Request {
 pub fn run(request: &Request) -> Result<Outcome> {
     let (codebase, mut whole) = Codebase::scan(&request.scan, None)?;
     let Codebase { first, store, reach, .. } = &codebase;
-    let id = |name: &String| {
-        let unknown = || format!("no rule has the ID or alias `{name}`; `hardpan rules list` shows them");
-        Ok(first.rules.find(name).with_context(unknown)?.rule.id.clone())
-    };
-    let rules = request.rules.iter().map(id).collect::<Result<Vec<_>>>()?;
+    let rules = first.rules.ids_of(&request.rules)?;
     let allowed = Allowed { rules: &rules, risky: request.allow_unsafe, hidden: false, is_preview: false };
 
     // Configurations that share no file are fixed apart, each group as a job of its own.

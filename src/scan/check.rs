@@ -128,7 +128,7 @@ impl Recorder<'_> {
         let candidate = self.candidate(loaded, resource, origin)?;
         let (scanner, redactor) = (self.scanner, self.redactor());
         let (about, severity) = (&loaded.about, scanner.rules.severity_of(&loaded.rule));
-        let (at, calls) = (self.location(candidate.at), scanner.call_chain(resource));
+        let (at, calls) = (self.location(candidate.at), scanner.call_chain(resource, redactor));
         let shown_address = redactor.address(resource.written_address());
         if let Some(Cover { source, reason, part }) = scanner.suppressions.covering(&scanner.workspace, &candidate) {
             let (rule, aliases, reason) = (about.rule.clone(), about.aliases.clone(), redactor.script(&reason));

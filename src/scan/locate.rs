@@ -2,6 +2,7 @@
 
 use hardpan_iac::{Origin, Pos, Provenance, Resource};
 
+use super::redact::Redactor;
 use super::{ModuleCall, Scanner};
 
 impl Scanner<'_> {
@@ -21,9 +22,9 @@ impl Scanner<'_> {
         place.map_or(0, |place| place.file.path.iter().filter(|part| *part == ".terraform").count())
     }
 
-    pub(super) fn call_chain(&self, resource: &Resource) -> Vec<ModuleCall> {
+    pub(super) fn call_chain(&self, resource: &Resource, redactor: &Redactor) -> Vec<ModuleCall> {
         let link = |call: &hardpan_iac::Call| {
-            Some(ModuleCall { module: call.address.to_string(), at: self.workspace.locate(call.span.start)? })
+            Some(ModuleCall { module: redactor.address(&call.address), at: self.workspace.locate(call.span.start)? })
         };
         resource.calls.iter().filter_map(link).collect()
     }

@@ -125,6 +125,12 @@ impl RuleSet {
         self.own.values().find(|own| own.rule.is_named(name)).cloned().or_else(|| Loaded::built_in(name)?.ok())
     }
 
+    /// The IDs of the rules that a user names.
+    pub fn ids_of(&self, names: &[String]) -> Result<Vec<String>> {
+        let unknown = |name| format!("no rule has the ID or alias `{name}`; `hardpan rules list` shows them");
+        names.iter().map(|name| Ok(self.find(name).with_context(|| unknown(name))?.rule.id.clone())).collect()
+    }
+
     pub fn severity_of(&self, rule: &Rule) -> Severity {
         self.severities.iter().find(|(name, _)| rule.is_named(name)).map_or(rule.severity, |(_, severity)| *severity)
     }

@@ -40,8 +40,8 @@ fn a_long_report_is_folded_and_one_rule_can_be_shown_in_full() {
 
 #[test]
 fn code_is_never_overwritten_by_a_report() {
-    let project = Project::new(&[("main.tf", VOLUME), ("t.yaml", crate::project::TEMPLATE)]);
-    for args in [["--write-baseline", "main.tf"], ["--output", "t.yaml"]] {
+    let project = Project::new(&[("main.tf", VOLUME), ("t.yaml", crate::project::TEMPLATE), ("p.tfvars", "")]);
+    for args in [["--write-baseline", "p.tfvars"], ["--write-baseline", "main.tf"], ["--output", "t.yaml"]] {
         assert!(error_of(project.command(&["scan"]).args(args)).contains("overwritten"));
     }
     assert_eq!(project.read("main.tf"), VOLUME);
@@ -110,4 +110,15 @@ fn sarif_fits_its_schema() {
             .unwrap()
             .success()
     );
+}
+
+#[test]
+fn a_secret_in_a_module_calls_key_is_in_no_format() {
+    let token = format!("ghp_{}", "a1B2c3".repeat(6));
+    let call = format!("module \"m\" {{\n  source = \"./m\"\n  for_each = toset([\"{token}\"])\n}}\n");
+    let project = Project::new(&[("main.tf", &call), ("m/main.tf", VOLUME)]);
+    for format in ["text", "json", "sarif", "markdown", "junit"] {
+        let (_, report) = project.text(&["-f", format]);
+        assert!(report.contains("module.m[") && !report.contains(&token), "{report}");
+    }
 }

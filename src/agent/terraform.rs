@@ -57,7 +57,8 @@ impl Terraform {
         }
         let (output, errors) = (output?, errors?);
         let request = diagnose::Request { folders: vec![project.root().to_owned()], limit: MOST_DIAGNOSTICS };
-        let report = diagnose::run(format!("{output}\n{errors}").as_bytes(), &request)?;
+        // Masked first, since a secret that is cut in two is no longer recognised.
+        let report = diagnose::run(project.mask(&format!("{output}\n{errors}")).as_bytes(), &request)?;
         let described = |one: &diagnose::Diagnostic| {
             let places = one.places.iter().filter_map(|at| Some(format!("{}:{} ", at.file.as_ref()?, at.line?)));
             let detail = project.mask(&one.detail);

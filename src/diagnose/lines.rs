@@ -10,8 +10,13 @@ use regex::Regex;
 /// The rest of a longer line is dropped.
 pub(super) const LONGEST_LINE: usize = 4 << 20;
 
-/// Failures that Terraform prints with no `Error:` before them.
-pub(super) const UNLABELLED: [&str; 3] = ["No state file was found!", " has no command named \"", "\" doesn't exist."];
+/// How the failures start and end that Terraform prints with no `Error:` before them.
+pub(super) const UNLABELLED: [(&str, &str); 4] = [
+    ("No state file was found!", ""),
+    ("Terraform has no command named \"", ""),
+    ("OpenTofu has no command named \"", ""),
+    ("Workspace \"", "\" doesn't exist."),
+];
 /// How gzip, zip, zstd and xz files start. A saved plan is a zip file.
 const PACKED: [&[u8]; 4] = [b"\x1f\x8b", b"PK\x03\x04", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ"];
 
@@ -21,8 +26,8 @@ fn compile(pattern: &str) -> Regex {
 
 /// A line with none of these starts nothing of interest.
 static CLUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let clues = ["Error:", "Warning:", "panic: ", "\"severity\"", "Downloading "];
-    AhoCorasick::new(clues.into_iter().chain(UNLABELLED)).expect("the clues are few")
+    let clues = ["Error:", "Warning:", "panic: ", "\"severity\"", "Downloading ", "EOT"];
+    AhoCorasick::new(clues.into_iter().chain(UNLABELLED.map(|(start, _)| start))).expect("the clues are few")
 });
 
 /// Colours, also where a log viewer has spelt out their escape.

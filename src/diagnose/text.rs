@@ -29,9 +29,13 @@ static OTHER_OUTPUT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
-/// The diagnostics being read: one for each Terragrunt unit, since their lines interleave.
 #[derive(Default)]
-pub(super) struct Reader(BTreeMap<Option<String>, Open>);
+pub(super) struct Reader {
+    /// The diagnostics being read: one for each Terragrunt unit, since their lines interleave.
+    open: BTreeMap<Option<String>, Open>,
+    /// Between the `<<-EOT` and `EOT` that a plan puts around a text value.
+    is_in_value: bool,
+}
 
 #[derive(Default)]
 struct Open {
@@ -46,20 +50,22 @@ struct Open {
 
 impl Reader {
     pub fn is_open(&self) -> bool {
-        !self.0.is_empty()
+        !self.open.is_empty()
     }
 
     pub fn read(&mut self, line: &Line, found: &mut impl FnMut(Sighting)) {
-        let continues_box = self.0.get(&line.unit).is_some_and(|open| open.is_boxed);
+        let continues_box = self.open.get(&line.unit).is_some_and(|open| open.is_boxed);
         // Whatever stands before the box's edge is some tool's prefix. In a bare diagnostic, an indented edge is a value's.
         let boxed = line
             .text
             .split_once('│')
             .filter(|(before, _)| continues_box || !self.is_open() || !before.starts_with("    "));
         let text = boxed.map_or(&*line.text, |(_, inside)| inside.strip_prefix(' ').unwrap_or(inside));
-        let is_quoted = self.0.get(&line.unit).is_some_and(|open| !open.is_boxed && open.is_in_command_output());
+        let is_quoted = self.open.get(&line.unit).is_some_and(|open| !open.is_boxed && open.is_in_command_output());
+        self.is_in_value = text.contains("<<-EOT") || self.is_in_value && !text.trim_start().starts_with("EOT");
+        let is_quoted = is_quoted || self.is_in_value && text.starts_with(VALUE_INDENT);
         let heading = heading(text).filter(|_| if boxed.is_some() { !continues_box } else { !is_quoted });
-        if let Some(open) = self.0.get_mut(&line.unit) {
+        if let Some(open) = self.open.get_mut(&line.unit) {
             open.lines += 1;
             let goes_on = match open.is_boxed {
                 _ if heading.is_some() => false,
@@ -70,31 +76,28 @@ impl Reader {
             if goes_on && (boxed.is_some() || !open.is_boxed) {
                 open.take(text);
             } else if !goes_on {
-                self.0.remove(&line.unit).into_iter().for_each(|open| found(open.sighting));
+                self.open.remove(&line.unit).into_iter().for_each(|open| found(open.sighting));
             }
         }
         if let Some((severity, summary)) = heading {
-            if self.0.len() >= MOST_UNITS {
+            if self.open.len() >= MOST_UNITS {
                 self.finish(found);
             }
             let mut open = Open { is_boxed: boxed.is_some(), ..Open::default() };
             open.sighting.severity = severity;
             open.sighting.place.unit.clone_from(&line.unit);
             append(&mut open.sighting.summary, "", summary);
-            self.0.insert(line.unit.clone(), open);
+            self.open.insert(line.unit.clone(), open);
         }
     }
 
     pub fn finish(&mut self, found: &mut impl FnMut(Sighting)) {
-        std::mem::take(&mut self.0).into_values().for_each(|open| found(open.sighting));
+        std::mem::take(&mut self.open).into_values().for_each(|open| found(open.sighting));
     }
 }
 
 fn heading(text: &str) -> Option<(Severity, &str)> {
-    if text.starts_with(VALUE_INDENT) {
-        return None;
-    }
-    if UNLABELLED.iter().any(|words| text.contains(words)) && text.starts_with(char::is_uppercase) {
+    if UNLABELLED.iter().any(|(start, end)| text.starts_with(start) && text.ends_with(end)) {
         return Some((Severity::Error, text));
     }
     // GitHub adds an `Error:` of its own, both to Terraform's and to its note that a step failed.

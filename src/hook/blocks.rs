@@ -1,4 +1,4 @@
-//! Compares the top-level blocks of Terraform files before and after an edit, to tell how far its effects can reach.
+//! Compares the top-level blocks of a Terraform file before and after an edit, to tell how far its effects can reach.
 
 use hardpan_iac::{Sources, hcl};
 
@@ -18,13 +18,9 @@ pub(super) struct Blocks {
 }
 
 impl Blocks {
-    /// `None` unless both sides of every edit parse as HCL.
-    pub fn of(edits: &[&Edit]) -> Option<Self> {
-        let side = |text: fn(&Edit) -> &String| {
-            let files = edits.iter().map(|edit| parse(text(edit))).collect::<Option<Vec<_>>>()?;
-            Some(files.into_iter().flatten().collect())
-        };
-        Some(Self { before: side(|edit| &edit.before)?, after: side(|edit| &edit.after)? })
+    /// `None` unless both sides parse as HCL.
+    pub fn of(edit: &Edit) -> Option<Self> {
+        Some(Self { before: parse(&edit.before)?, after: parse(&edit.after)? })
     }
 
     /// Whether a finding may now stand in another file: one that uses a changed value, or needed a block that is gone.
@@ -34,7 +30,7 @@ impl Blocks {
         self.after.iter().filter(is_value).any(|block| !self.before.contains(block)) || self.before.iter().any(is_gone)
     }
 
-    /// Whether the resource at this address is declared, or its module called, by a block that the edits add.
+    /// Whether the resource at this address is declared, or its module called, by a block that the edit adds.
     pub fn add(&self, address: &str) -> bool {
         let declares = |block: &Block| {
             let rest = match block.kind.as_str() {

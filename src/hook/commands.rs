@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value as Json, json};
 
 use super::{Answer, Hook, shell};
-use crate::guard::{Command, Decision, Guard, Verdict};
+use crate::guard::{Command, Decision, Guard, UNKNOWN, Verdict};
 
 pub(super) fn judge(hook: &Hook, input: &Json, directory: &Path) -> Option<Answer> {
     let line = match input.get("command").or_else(|| input.get("cmd"))? {
@@ -31,7 +31,8 @@ pub(super) fn judge(hook: &Hook, input: &Json, directory: &Path) -> Option<Answe
         let guard = guards
             .entry(Command::parse(invocation).directory)
             .or_insert_with_key(|there| Guard::load(hook.policy.as_deref(), None, &[directory, there]));
-        let decision = guard.judge(invocation, *plans);
+        let mut decision = guard.judge(invocation, *plans);
+        decision.context.directory = without_secrets(&decision.context.directory, &line, &start);
         record(json!(decision));
         let Decision { command, context, reason, .. } = &decision;
         let script = invocation.script.as_ref().map(|name| format!(", run by {name}")).unwrap_or_default();
@@ -55,4 +56,15 @@ pub(super) fn judge(hook: &Hook, input: &Json, directory: &Path) -> Option<Answe
         answers.push(Answer::policy_change());
     }
     answers.into_iter().filter(|answer| answer.verdict > Verdict::Allow).rev().max_by_key(|answer| answer.verdict)
+}
+
+/// A folder's name may be put together from a file's secrets, so it is shown only if it exists or the agent wrote it.
+fn without_secrets(directory: &str, line: &str, start: &Path) -> String {
+    let (mut path, mut shown) = (PathBuf::new(), PathBuf::new());
+    for name in Path::new(directory) {
+        path.push(name);
+        let is_written = name.to_string_lossy().split(UNKNOWN).all(|part| line.contains(part));
+        shown.push(if is_written || start.starts_with(&path) || path.exists() { name } else { "…".as_ref() });
+    }
+    shown.display().to_string()
 }

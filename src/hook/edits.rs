@@ -11,6 +11,8 @@ pub(super) struct Edit {
     /// Empty for a new file, and where the old text cannot be had.
     pub before: String,
     pub after: String,
+    /// Otherwise `before` is a guess that errs towards too much being new.
+    pub is_exact: bool,
 }
 
 /// `None` for a tool that is no editor.
@@ -56,24 +58,30 @@ fn of_tool(event: &Event, path: PathBuf, is_before: bool) -> Edit {
         let edited =
             || steps.iter().try_fold(now.clone(), |text, step| replace(text, step, "old_string", "new_string"));
         let after = input["content"].as_str().map(str::to_owned).or_else(edited).unwrap_or_else(|| now.clone());
-        return Edit { path, before: now, after };
+        return Edit { path, before: now, after, is_exact: true };
     }
     let original = ["originalFile", "originalFileContents"].iter().find_map(|name| event.tool_response[name].as_str());
     let undone = || steps.iter().try_rfold(now.clone(), |text, step| replace(text, step, "new_string", "old_string"));
-    Edit { path, before: original.map(str::to_owned).or_else(undone).unwrap_or_default(), after: now }
+    let is_unique = |step: &Json| step["new_string"].as_str().is_some_and(|new| now.matches(new).count() == 1);
+    let is_exact = original.is_some() || event.tool_response["type"] == "create" || steps.iter().all(is_unique);
+    Edit { path, before: original.map(str::to_owned).or_else(undone).unwrap_or_default(), after: now, is_exact }
 }
 
 fn of_patch(change: &patch::Change, from: PathBuf, to: PathBuf, is_before: bool) -> Vec<Edit> {
     let (before, after) = if is_before {
         let before = on_disk(&from);
         let after = change.apply(&before).unwrap_or_else(|| before.clone());
-        (before, after)
+        (Some(before), after)
     } else {
         let after = on_disk(&to);
-        (change.undo(&after).unwrap_or_default(), after)
+        (change.undo(&after), after)
     };
+    let (is_exact, before) = (before.is_some(), before.unwrap_or_default());
     if from == to {
-        return vec![Edit { path: to, before, after }];
+        return vec![Edit { path: to, before, after, is_exact }];
     }
-    vec![Edit { path: from, before, after: String::new() }, Edit { path: to, before: String::new(), after }]
+    vec![
+        Edit { path: from, before, after: String::new(), is_exact },
+        Edit { path: to, before: String::new(), after, is_exact },
+    ]
 }

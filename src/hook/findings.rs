@@ -26,10 +26,12 @@ pub(super) fn added_by(edits: &[Edit], directory: &Path) -> Result<Option<String
     if scanned.is_empty() {
         return Ok(None);
     }
-    let blocks = Blocks::of(&scanned);
+    let blocks: Vec<_> = scanned.iter().map(|edit| is_terraform(edit).then(|| Blocks::of(edit))?).collect();
+    let reaches = |(edit, blocks): &(&&Edit, &Option<Blocks>)| {
+        edit.is_exact && blocks.as_ref().is_some_and(Blocks::reach_other_files)
+    };
     // A scan of a file reports on that file alone, and a scan of a folder would also take in those below it.
-    let folders = scanned.iter().filter(|edit| is_terraform(edit)).filter_map(|edit| edit.path.parent());
-    let folders = folders.filter(|folder| folder.is_dir() && blocks.as_ref().is_some_and(Blocks::reach_other_files));
+    let folders = scanned.iter().zip(&blocks).filter(reaches).filter_map(|(edit, _)| edit.path.parent());
     let neighbours = folders.flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
     let neighbours = neighbours.map(|entry| entry.path()).filter(|path| terraform::is_source_file(path));
     let targets: BTreeSet<_> = scanned.iter().map(|edit| edit.path.clone()).chain(neighbours).collect();
@@ -44,7 +46,9 @@ pub(super) fn added_by(edits: &[Edit], directory: &Path) -> Result<Option<String
     let mut after = scan(|edit| &edit.after)?;
     after.findings.retain(|finding| finding.severity >= Severity::Medium);
     after.errors.retain(|error| error.line.is_some());
-    let is_in_new_block = |finding: &Finding| blocks.as_ref().is_some_and(|blocks| blocks.add(&finding.address));
+    // Among several files, an address may also be that of an old block: an overridden one, or one in another folder.
+    let lone = blocks[0].as_ref().filter(|_| targets.len() == 1);
+    let is_in_new_block = |finding: &Finding| lone.is_some_and(|blocks| blocks.add(&finding.address));
     if after.errors.is_empty() && after.findings.iter().all(is_in_new_block) {
         return Ok(render(&after.findings.iter().map(line).collect::<Vec<_>>()));
     }

@@ -161,3 +161,9 @@ fn a_compressed_log_is_not_taken_for_a_clean_one() {
         assert!(error_of(lab.hardpan(".").args(["diagnose", "log"])).contains("compressed"));
     }
 }
+
+#[test]
+fn an_indented_error_counts_and_another_programs_remark_does_not() {
+    let log = "Bucket \"logs\" doesn't exist.\n  + a = <<-EOT\n        Error: a value\n    EOT\n        Error: Invalid count\n";
+    assert_eq!(column(&json!(diagnostics(log)), "summary"), ["Invalid count"]);
+}

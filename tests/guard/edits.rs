@@ -91,3 +91,14 @@ fn an_edit_is_answerable_for_what_it_breaks_in_other_files() {
     assert!(text.contains(&format!("{RULE} at main.tf:7, aws_db_instance.new")), "{text}");
     assert_eq!(text.matches("\n- ").count(), 1, "{text}");
 }
+
+#[test]
+fn an_old_finding_in_another_file_is_never_called_new() {
+    let lab = Lab::new();
+    let locals = "locals {\n  open = true\n}\n";
+    lab.write("app/main.tf", database("old", true).replace("= true", "= local.open"));
+    lab.write("app/locals.tf", locals);
+    assert_eq!(remark(&lab, "PostToolUse", "Write", &json!({"file_path": "locals.tf", "content": locals})), "");
+    let content = format!("resource \"aws_db_instance\" \"old\" {{\n  port = 1\n}}\n{locals}");
+    assert_eq!(remark(&lab, "PreToolUse", "Write", &json!({"file_path": "override.tf", "content": content})), "");
+}

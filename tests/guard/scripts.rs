@@ -105,3 +105,59 @@ fn make_is_followed_through_its_goals() {
         make script\ncd app && make -C .. destroy\naws-vault exec shop -- make -f Makefile destroy";
     expect("deny", destructive.lines(), decide);
 }
+
+#[test]
+fn following_files_hides_nothing_that_the_line_spells_out() {
+    let lab = Lab::new();
+    lab.write("app/Makefile", "plan:\n\tterraform plan\n");
+    lab.write("app/long.sh", "# TF_LOG\n".to_owned() + &"echo a\n".repeat(3000));
+    lab.write("app/slow.sh", "./other.sh\n".to_owned() + &"(".repeat(40));
+    lab.write("app/deep.sh", "./other.sh\n".to_owned() + &"$(".repeat(100_000));
+    let lines = r#"aws-vault exec shop -- ./retry "terraform destroy"
+        atmos auth exec -- bash -c "terraform destroy"
+        atmos auth exec -- terraform apply saved
+        atmos terraform shell vpc -s prod -- terraform destroy
+        docker exec atmos sh -c "terraform destroy"
+        case "${WHERE:-dev}" in dev) ;; *) terraform destroy ;; esac
+        source long.sh; tf destroy
+        ./slow.sh; tf destroy
+        ./deep.sh; terraform destroy"#;
+    expect("deny", lines.lines(), |line| decision(&lab, "app", line));
+    assert_eq!(decision(&lab, "app", "C=$(echo terraform destroy | tr a a); make plan; $C"), "doubt");
+}
+
+#[test]
+fn a_long_script_does_not_hide_a_later_one() {
+    let lab = Lab::new();
+    lab.write("app/lint.sh", "source lib.sh\n".to_owned() + &"echo a\n".repeat(3000));
+    lab.write("app/down.sh", "terraform destroy\n");
+    lab.write("app/Makefile", "down:\n\t./lint.sh\n\techo next\n\t./down.sh\n");
+    assert_eq!(decision(&lab, "app", "make down"), "deny");
+}
+
+#[test]
+fn everyday_goals_beside_a_destroy_pass() {
+    let lab = Lab::new();
+    lab.write("app/main.go", "");
+    lab.write("app/vm.sh", "source lib.sh\n\"$VAGRANT\" destroy\n");
+    lab.write(
+        "app/Makefile",
+        "down: ENV = prod\ndown-%:\n\tterraform destroy\ntest: main.go\n\tgo test\ndown:\n\t$(shell which tofu) destroy\n\
+         clean:\n\tterraform fmt\n\t$(shell which vagrant) destroy\n%:\n\tterraform destroy -target=$@\n",
+    );
+    let decide = |line| decision(&lab, "app", line);
+    expect("nothing", ["make", "make -j 4", "make test", "make clean", "make -Bn down", "./vm.sh"], decide);
+    expect("deny", ["make down", "make -j 4 -Oline down", "make other"], decide);
+}
+
+#[test]
+fn a_files_secret_reaches_neither_the_answer_nor_the_log() {
+    let lab = Lab::new();
+    lab.write("app/.env", "KEY=hunter2hunter2\n");
+    lab.write("app/down.sh", "source .env\ncd \"prod-$KEY\" && terraform destroy\n");
+    let answer = lab.hook("app", event("./down.sh")).to_string();
+    let log = std::fs::read_to_string(lab.path("../home/.local/state/hardpan/audit.jsonl")).unwrap();
+    for text in [answer, log] {
+        assert!(text.contains("app/…") && text.contains("is production") && !text.contains("hunter2"), "{text}");
+    }
+}

@@ -2,6 +2,8 @@
 
 use crate::guard::Program;
 
+const MOST_OPEN_BRACKETS: usize = 1000;
+
 fn plain(text: &str) -> String {
     text.replace(['\'', '"', '\\'], "").to_lowercase()
 }
@@ -18,6 +20,23 @@ pub(super) fn may_run_terraform(text: &str) -> bool {
         matches!(word, "apply" | "destroy") || Program::of(word).is_some()
     };
     mentions_terraform(text) && plain(text).split(|c: char| !c.is_alphanumeric() && !"._-/".contains(c)).any(is_telling)
+}
+
+/// Whether a script, outside its comments, names Terraform, another `.sh` file or `make`.
+pub(super) fn leads_on(script: &str) -> bool {
+    let is_lead = |word: &str| word == "make" || word.ends_with(".sh");
+    let has_lead = |line: &str| line.split(|c: char| c.is_whitespace() || "\"'`;&|()}".contains(c)).any(is_lead);
+    let mut code = script.lines().filter(|line| !line.trim_start().starts_with('#'));
+    code.any(|line| has_lead(line) || mentions_terraform(line))
+}
+
+/// Whether so many brackets are open at once that the parser, which recurses, could run out of stack.
+pub(super) fn is_too_nested(text: &str) -> bool {
+    let mut open = 0_usize;
+    text.bytes().any(|byte| {
+        open = (open + usize::from(b"({".contains(&byte))).saturating_sub(b")}".contains(&byte).into());
+        open > MOST_OPEN_BRACKETS
+    })
 }
 
 /// Whether a script could run Terraform or change what it acts on.

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use super::clues::{has_clue, mentions_terraform};
+use super::clues::{has_clue, leads_on};
 use super::world::World;
 use super::wrappers::SHELLS;
 use super::{Process, Shell};
@@ -27,10 +27,9 @@ impl Shell {
 
     pub(super) fn script_file(&mut self, world: &World, name: &str, arguments: &[String], strict: bool) -> Vec<World> {
         let path = world.path(name);
-        let leads_on = |text: &String| mentions_terraform(text) || text.contains(".sh") || text.contains("make ");
-        let Some(text) = read(&path).filter(|text| !text.contains('\0')).filter(leads_on) else { return Vec::new() };
+        let Some(text) = read(&path).filter(|text| !text.contains('\0') && leads_on(text)) else { return Vec::new() };
         let shebang = text.lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or("sh");
-        if !shebang.split_whitespace().any(|word| listed(SHELLS, &program_name(word))) {
+        if !shebang.split_whitespace().any(|word| listed(SHELLS, &program_name(word))) || !self.enters(name) {
             return Vec::new();
         }
         let mut child = world.clone().of_child(arguments);
@@ -39,6 +38,13 @@ impl Shell {
             child.set(variable, vec![name.to_owned()], false, &self.inherited);
         }
         self.in_file(name, &path, |shell| shell.script(child, &text))
+    }
+
+    pub(super) fn enters(&mut self, name: &str) -> bool {
+        if !self.enters_files {
+            self.reading.unfinished = Some(name.to_owned());
+        }
+        self.enters_files
     }
 
     /// Follows a file as a process of its own.

@@ -1,9 +1,11 @@
 //! Follows `make` through the recipes of its goals. Every target counts as out of date.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use super::Shell;
-use super::makefile::Makefile;
+use super::clues::may_run_terraform;
+use super::makefile::{Makefile, Rule};
 use super::options::Options;
 use super::world::World;
 use crate::guard::Variables;
@@ -23,12 +25,16 @@ impl Shell {
         let mut child = world.clone().of_child(&[]);
         values(&["-C", "--directory"]).for_each(|folder| child.directory = child.path(folder));
         let usual = || USUAL_NAMES.into_iter().find(|name| child.directory.join(name).is_file());
-        let only_prints = options.has(&["-n", "--dry-run", "--just-print", "-q", "-h", "--help", "-v", "--version"]);
-        let Some(name) = values(&["-f", "--file", "--makefile"]).next().or_else(usual).filter(|_| !only_prints) else {
-            return Vec::new();
-        };
+        let only_prints = options.has(&["--dry-run", "--just-print", "--question", "--help", "--version"])
+            // What follows `-O` is a word.
+            || options.has_letter(&['n', 'q', 'h', 'v']) && !options.has_letter(&['O']);
+        let name = values(&["-f", "--file", "--makefile"]).next().or_else(usual);
+        let Some(name) = name.filter(|name| !only_prints && self.enters(name)) else { return Vec::new() };
 
-        let (settings, goals): (Vec<_>, Vec<_>) = options.skipped.iter().copied().partition(|word| word.contains('='));
+        // A number belongs to `-j`.
+        let words =
+            options.skipped.iter().copied().filter(|word| word.parse::<u16>().is_err() || !options.has(&["-j"]));
+        let (settings, goals): (Vec<_>, Vec<_>) = words.partition(|word| word.contains('='));
         let mut variables = child.environment(&self.inherited);
         let settings = format!("{}\n{}", variables.remove(HANDED_ON).unwrap_or_default(), settings.join("\n"));
         let overrides = settings.lines().filter_map(|line| line.split_once('='));
@@ -41,18 +47,22 @@ impl Shell {
         makefile.read(&child.directory, name);
         child.set(HANDED_ON, vec![settings], true, &self.inherited);
 
-        let mut targets = makefile.rules.iter().flat_map(|rule| &rule.targets);
-        let first = makefile.variables.get(".DEFAULT_GOAL").or_else(|| targets.find(|name| !name.starts_with('.')));
-        let mut run = Run { makefile: &makefile, made: BTreeSet::new(), commands: Vec::new() };
+        let mut targets = makefile.rules.iter().filter(|rule| rule.setting.is_none()).flat_map(|rule| &rule.targets);
+        let is_plain = |name: &&String| !name.starts_with('.') && !name.contains('%');
+        let first = makefile.variables.get(".DEFAULT_GOAL").or_else(|| targets.find(is_plain));
+        let mut run =
+            Run { makefile: &makefile, directory: &child.directory, made: BTreeSet::new(), commands: Vec::new() };
         for goal in goals.iter().copied().chain(first.map(String::as_str).filter(|_| goals.is_empty())) {
             run.add(goal, Variables::new());
         }
         self.steps_in_files += makefile.steps();
-        self.in_file(name, &child.path(name), |shell| shell.recipes(child, &run.commands))
+        let commands = run.commands;
+        self.in_file(name, &child.path(name), |shell| shell.recipes(child, &commands))
     }
 
     /// Each command has a shell of its own, and runs only if the one before succeeded.
     fn recipes(&mut self, world: World, commands: &[(String, Variables)]) -> Vec<World> {
+        self.names_terraform = commands.iter().any(|(command, _)| may_run_terraform(command));
         let mut worlds = vec![world];
         for (command, exported) in commands {
             let text = command.trim_start_matches(['@', '-', '+', ' ', '\t']);
@@ -75,6 +85,7 @@ impl Shell {
 /// The commands that some goals lead to, in order, each with the variables that it is given.
 struct Run<'a> {
     makefile: &'a Makefile,
+    directory: &'a Path,
     made: BTreeSet<String>,
     commands: Vec<(String, Variables)>,
 }
@@ -91,6 +102,9 @@ impl Run<'_> {
         };
         let mut rules: Vec<_> =
             makefile.rules.iter().filter_map(|rule| Some((rule, rule.targets.iter().find_map(stem)?))).collect();
+        // A catch-all rule does not remake a source file.
+        let is_catch_all = |rule: &Rule| rule.targets == ["%"] && rule.prerequisites.is_empty();
+        rules.retain(|(rule, _)| !(is_catch_all(rule) && self.directory.join(target).is_file()));
         // Of the patterns with a recipe, only the closest counts, and only if no rule names the target itself.
         let closest = rules.iter().filter(|(rule, _)| !rule.recipe.is_empty()).map(|(_, stem)| stem.len()).min();
         rules.retain(|(rule, stem)| rule.recipe.is_empty() || Some(stem.len()) == closest);

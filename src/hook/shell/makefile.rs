@@ -1,4 +1,4 @@
-//! Reads the variables and rules of a Makefile. Of its functions only `call` and `strip` have a known result.
+//! Reads the variables and rules of a Makefile. Of its functions only `call`, `strip` and `shell which` have a known result.
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
@@ -183,6 +183,9 @@ impl Makefile {
                 if name.contains(UNKNOWN) { unknown() } else { look_up(&name, own) }
             }
             ("strip", text) => expand(text).trim().to_owned(),
+            ("shell", text) if let Some(name) = text.strip_prefix("which ").or(text.strip_prefix("command -v ")) => {
+                expand(first_word(name).0)
+            }
             ("call", arguments) => {
                 let (arguments, mut own) = (expand(arguments), own.clone());
                 own.extend(

@@ -33,7 +33,8 @@ use world::World;
 
 const LONGEST_LINE: usize = 1 << 20;
 const MOST_STEPS: usize = 20_000;
-const MOST_STEPS_WITHOUT_TERRAFORM: usize = 2500;
+/// In all files, and in one, where the file at hand does not name Terraform.
+const MOST_STEPS_WITHOUT_TERRAFORM: (usize, usize) = (2500, 500);
 /// After this many steps, precision is given up for speed.
 const EXACT_STEPS: usize = 1500;
 const MOST_WORLDS: usize = 256;
@@ -57,18 +58,29 @@ pub(super) struct Reading {
     pub unfinished: Option<String>,
 }
 
+/// The line is followed alone, and then again into the files that it runs, so that a file can only add to what is found.
 pub(super) fn read(line: &str, directory: &Path) -> Reading {
-    let (sender, receiver) = std::sync::mpsc::channel();
-    if line.len() <= LONGEST_LINE {
-        let stack = STACK_FOR_A_BYTE * line.len().max(files::LARGEST_FILE);
-        let (line, directory) = (line.replace("\r\n", "\n"), directory.to_owned());
-        let follow = move || sender.send(Shell::follow(&line, &directory));
-        drop(std::thread::Builder::new().stack_size(stack).spawn(follow));
-    } else {
-        drop(sender);
+    let given_up = || Reading { doubt: may_run_terraform(line).then_some(TOO_INTRICATE), ..Reading::default() };
+    let mut reading = follow_in_time(line, directory, false).unwrap_or_else(given_up);
+    if reading.unfinished.is_some()
+        && let Some(Reading { commands, written, doubt, unfinished }) = follow_in_time(line, directory, true)
+    {
+        let more: Vec<_> = commands.into_iter().filter(|command| !reading.commands.contains(command)).collect();
+        reading.commands.extend(more);
+        reading.written.extend(written);
+        reading.unfinished = unfinished.or(reading.unfinished.filter(|_| doubt.is_some()));
     }
-    let given_up = |_| Reading { doubt: may_run_terraform(line).then_some(TOO_INTRICATE), ..Reading::default() };
-    receiver.recv_timeout(PATIENCE).unwrap_or_else(given_up)
+    reading
+}
+
+fn follow_in_time(line: &str, directory: &Path, enters_files: bool) -> Option<Reading> {
+    (line.len() <= LONGEST_LINE).then_some(())?;
+    let (sender, receiver) = std::sync::mpsc::channel();
+    let stack = STACK_FOR_A_BYTE * line.len().max(files::LARGEST_FILE);
+    let (line, directory) = (line.replace("\r\n", "\n"), directory.to_owned());
+    let follow = move || drop(sender.send(Shell::follow(&line, &directory, enters_files)));
+    std::thread::Builder::new().stack_size(stack).spawn(follow).ok()?;
+    receiver.recv_timeout(PATIENCE).ok()
 }
 
 /// How a world left the commands around it.
@@ -91,6 +103,7 @@ struct Process {
     callers: usize,
     /// The depth of its own commands, which `set -e` is sure to act on.
     top: usize,
+    steps: usize,
 }
 
 #[derive(Default)]
@@ -98,6 +111,8 @@ struct Shell {
     reading: Reading,
     inherited: Variables,
     process: Process,
+    /// Without it, a script or Makefile is only noted as unfinished.
+    enters_files: bool,
     /// The script or Makefile on disk that is being followed, by the name that ran it.
     file: Option<String>,
     /// The files that are being run or sourced.
@@ -123,9 +138,9 @@ struct Shell {
 }
 
 impl Shell {
-    fn follow(line: &str, directory: &Path) -> Reading {
+    fn follow(line: &str, directory: &Path, enters_files: bool) -> Reading {
         let inherited = Invocation::new("", Vec::new(), directory).variables;
-        let mut shell = Self { inherited, names_terraform: may_run_terraform(line), ..Self::default() };
+        let mut shell = Self { inherited, enters_files, names_terraform: may_run_terraform(line), ..Self::default() };
         shell.script(World::new(directory), line);
         if shell.runs_unknown && shell.reading.commands.is_empty() && line.contains("destroy") {
             shell.give_up("part of it is put together only when it runs");
@@ -145,8 +160,10 @@ impl Shell {
     fn nested(&mut self, world: World, step: impl FnOnce(&mut Self, World) -> Vec<World>) -> Vec<World> {
         let steps = if self.file.is_some() { &mut self.steps_in_files } else { &mut self.steps };
         *steps += 1;
-        let most = if self.names_terraform { MOST_STEPS } else { MOST_STEPS_WITHOUT_TERRAFORM };
-        if *steps > most || self.depth > DEEPEST {
+        self.process.steps += 1;
+        let (in_all, in_one) = MOST_STEPS_WITHOUT_TERRAFORM;
+        let is_idle = self.file.is_some() && !self.names_terraform && (*steps > in_all || self.process.steps > in_one);
+        if is_idle || *steps > MOST_STEPS || self.depth > DEEPEST {
             self.give_up(TOO_INTRICATE);
             return Vec::new();
         }

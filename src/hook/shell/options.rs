@@ -37,6 +37,11 @@ impl<'a> Options<'a> {
         options
     }
 
+    /// Whether any of these letters is given, alone or in a cluster.
+    pub fn has_letter(&self, letters: &[char]) -> bool {
+        self.given.iter().any(|(name, _)| !name.starts_with("--") && name.contains(letters))
+    }
+
     pub fn has(&self, names: &[&str]) -> bool {
         self.given.iter().any(|(name, _)| names.contains(name))
     }

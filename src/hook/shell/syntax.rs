@@ -6,7 +6,7 @@ use std::rc::Rc;
 use brush_parser::ast::{self, CompoundCommand as Compound};
 use brush_parser::{Parser, ParserOptions};
 
-use super::clues::may_run_terraform;
+use super::clues::{is_too_nested, may_run_terraform};
 use super::conditions::fits;
 use super::redirects::Streams;
 use super::world::{Status, World, unknown};
@@ -21,7 +21,7 @@ impl Shell {
     pub(super) fn script(&mut self, world: World, text: &str) -> Vec<World> {
         self.names_terraform = self.names_terraform || may_run_terraform(text);
         let parse = || Parser::new(text.as_bytes(), &ParserOptions::default()).parse_program().ok().map(Rc::new);
-        let Some(program) = self.scripts.get(text, parse) else {
+        let Some(program) = self.scripts.get(text, || (!is_too_nested(text)).then(parse)?) else {
             if may_run_terraform(text) {
                 self.give_up("it cannot be parsed as a shell command");
             }
@@ -210,6 +210,8 @@ impl Shell {
     fn cases(&mut self, mut world: World, clause: &ast::CaseClauseCommand) -> Vec<World> {
         let value = self.text(&mut world, &clause.value.value);
         let (mut worlds, mut falling) = (Vec::new(), Vec::new());
+        // In the line, a variable may have been set by an earlier command.
+        let is_sure = self.file.is_some() || !clause.value.value.contains('$');
         let mut is_settled = false;
         for case in &clause.cases {
             let fit = |pattern: &ast::Word| fits(&value, &self.text(&mut world, &pattern.value), &pattern.value);
@@ -219,7 +221,7 @@ impl Shell {
                 falling = self.list(falling, body);
             }
             let tests_on = matches!(case.post_action, ast::CaseItemPostAction::ContinueEvaluatingCases);
-            is_settled |= fits.contains(&Some(true)) && !tests_on;
+            is_settled |= is_sure && fits.contains(&Some(true)) && !tests_on;
             worlds.extend(falling.iter().cloned());
             if matches!(case.post_action, ast::CaseItemPostAction::ExitCase) {
                 falling.clear();

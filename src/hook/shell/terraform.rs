@@ -67,7 +67,8 @@ impl Shell {
     /// `$TF destroy` is taken for Terraform, and `$KUBECTL apply` is not.
     pub(super) fn unknown_program(&mut self, world: World, words: &[String]) -> Vec<World> {
         let (_, command) = self.invocation(&world, words);
-        let is_telling = command.action == Action::Destroy && command.verb != "apply"
+        // In a file, `$VAGRANT destroy` is everyday work that cannot be spelt out instead.
+        let is_telling = command.action == Action::Destroy && command.verb != "apply" && self.file.is_none()
             || words.iter().any(|word| word.ends_with("-auto-approve"));
         // `-f` is kubectl's, and many programs have a `test`.
         let is_foreign = command.verb == "test" || words.iter().any(|word| word == "-f" || word == "-k");
@@ -100,23 +101,24 @@ impl Shell {
     pub(super) fn atmos(&mut self, world: World, arguments: &[String]) -> Vec<World> {
         let mut stack = self.value(&world, "ATMOS_STACK");
         let mut words = Vec::new();
-        let mut arguments = arguments.iter().map(String::as_str);
-        while let Some(word) = arguments.next() {
+        let mut rest = arguments.iter().map(String::as_str);
+        while let Some(word) = rest.next() {
             match word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value))) {
-                ("-s" | "--stack", value) => stack = value.or_else(|| arguments.next()).unwrap_or_default().to_owned(),
+                ("-s" | "--stack", value) => stack = value.or_else(|| rest.next()).unwrap_or_default().to_owned(),
+                // As in `atmos auth exec -- COMMAND`.
+                ("--", None) if words.is_empty() => break,
                 ("--dry-run", None) => return world.after_anything(),
                 _ if words.is_empty() && Program::of(word).is_none() => {}
                 ("deploy", None) if words.len() == 1 => words.push("apply".to_owned()),
                 _ => words.push(word.to_owned()),
             }
         }
-        if !words.is_empty() {
-            let (invocation, command) = self.invocation(&world, &words);
-            // Atmos has subcommands of its own, and what looks like a saved plan is the component.
-            if !command.verb.is_empty() {
-                self.record(Invocation { workspace: Some(stack), ..invocation }, Plans::Deferred);
-            }
-        }
+        let found = (!words.is_empty()).then(|| self.invocation(&world, &words));
+        // Atmos has subcommands of its own, and what looks like a saved plan is the component.
+        let Some((invocation, _)) = found.filter(|(_, command)| !command.verb.is_empty()) else {
+            return self.unlisted(world, arguments);
+        };
+        self.record(Invocation { workspace: Some(stack), ..invocation }, Plans::Deferred);
         world.after_anything()
     }
 

@@ -71,7 +71,7 @@ impl Shell {
     }
 
     /// Any program may be a wrapper: of what follows `--`, or of words that spell out an apply or a destroy.
-    fn unlisted(&mut self, world: World, arguments: &[String]) -> Vec<World> {
+    pub(super) fn unlisted(&mut self, world: World, arguments: &[String]) -> Vec<World> {
         let after_dashes = arguments.iter().position(|word| word == "--").map(|at| at + 1);
         let is_spelled_out = |at: &usize| {
             Program::of(&arguments[*at]).is_some() && {
@@ -95,13 +95,13 @@ impl Shell {
         }
         // `exec` is the runner's own subcommand.
         listed(SHELLS, &name)
-            || name == "atmos"
+            || name == "atmos" && words.iter().any(|word| word == "-s" || word.starts_with("--stack"))
             || name != "exec" && PREFIXES.iter().any(|(prefix, ..)| *prefix == name)
     }
 
     fn interpreter(&mut self, mut world: World, arguments: &[String]) -> Vec<World> {
         let options = Options::split(arguments, "-o +o -O --rcfile --init-file", 0);
-        let has = |letter| options.given.iter().any(|(name, _)| !name.starts_with("--") && name.contains(letter));
+        let has = |letter| options.has_letter(&[letter]);
         let (text, parameters) = match options.command {
             _ if has('n') => return world.after_anything(),
             [text, rest @ ..] if has('c') => (Some(text.clone()), rest.get(1..).unwrap_or_default()),
@@ -209,6 +209,7 @@ impl Shell {
             let program = word.rsplit('/').next().and_then(|last| last.split([':', '@']).next()).unwrap_or_default();
             // Before `--`, a script's name may be the argument of a linter.
             let is_local = at > 0 && arguments[at - 1] == "--" && (word == "make" || word.starts_with("./"));
+            let is_local = is_local && self.enters(word);
             let program = if is_local { word } else { program };
             let command: Vec<_> = [program.to_owned()].into_iter().chain(arguments[at + 1..].iter().cloned()).collect();
             let is_script = word.contains(char::is_whitespace) && mentions_terraform(word);

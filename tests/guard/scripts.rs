@@ -113,6 +113,7 @@ fn following_files_hides_nothing_that_the_line_spells_out() {
     lab.write("app/long.sh", "# TF_LOG\n".to_owned() + &"echo a\n".repeat(3000));
     lab.write("app/slow.sh", "./other.sh\n".to_owned() + &"(".repeat(40));
     lab.write("app/deep.sh", "./other.sh\n".to_owned() + &"$(".repeat(100_000));
+    lab.write("app/branches.sh", "./other.sh\n".to_owned() + &"if ".repeat(85_000));
     let lines = r#"aws-vault exec shop -- ./retry "terraform destroy"
         atmos auth exec -- bash -c "terraform destroy"
         atmos auth exec -- terraform apply saved
@@ -121,6 +122,8 @@ fn following_files_hides_nothing_that_the_line_spells_out() {
         case "${WHERE:-dev}" in dev) ;; *) terraform destroy ;; esac
         source long.sh; tf destroy
         ./slow.sh; tf destroy
+        ./branches.sh; terraform destroy
+        real=$(which terraform); terraform() { $real "$@"; }; terraform destroy
         ./deep.sh; terraform destroy"#;
     expect("deny", lines.lines(), |line| decision(&lab, "app", line));
     assert_eq!(decision(&lab, "app", "C=$(echo terraform destroy | tr a a); make plan; $C"), "doubt");

@@ -110,7 +110,10 @@ impl Shell {
             "trap" => drop(self.apart(world.clone(), |shell, world| shell.script(world, first.unwrap_or_default()))),
             "source" | "." => return self.source(world, first.unwrap_or_default()),
             "command" | "which" | "type" if name != "command" || has('v') || has('V') => {
-                world.output += &format!("{}\n", first.unwrap_or_default());
+                // With a folder, the name no longer calls a function that wraps the program.
+                let program = first.unwrap_or_default();
+                let folder = if program.contains('/') { String::new() } else { unknown() + "/" };
+                world.output += &format!("{folder}{program}\n");
                 return vec![world.with(Status::Either)];
             }
             "command" | "builtin" => return self.nested(world, |shell, world| shell.builtin(world, operands)),

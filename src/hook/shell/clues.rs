@@ -3,6 +3,8 @@
 use crate::guard::Program;
 
 const MOST_OPEN_BRACKETS: usize = 1000;
+/// Counted whether or not they are closed, since prose in a here-document closes none.
+const MOST_KEYWORDS: usize = 20_000;
 
 fn plain(text: &str) -> String {
     text.replace(['\'', '"', '\\'], "").to_lowercase()
@@ -30,13 +32,16 @@ pub(super) fn leads_on(script: &str) -> bool {
     code.any(|line| has_lead(line) || mentions_terraform(line))
 }
 
-/// Whether so many brackets are open at once that the parser, which recurses, could run out of stack.
+/// Whether so many brackets or branches may be open at once that the parser, which recurses, could run out of stack.
 pub(super) fn is_too_nested(text: &str) -> bool {
     let mut open = 0_usize;
-    text.bytes().any(|byte| {
-        open = (open + usize::from(b"({".contains(&byte))).saturating_sub(b")}".contains(&byte).into());
-        open > MOST_OPEN_BRACKETS
-    })
+    let mut keywords =
+        text.split_whitespace().filter(|word| matches!(*word, "if" | "while" | "until" | "for" | "case"));
+    keywords.nth(MOST_KEYWORDS).is_some()
+        || text.bytes().any(|byte| {
+            open = (open + usize::from(b"({".contains(&byte))).saturating_sub(b")}".contains(&byte).into());
+            open > MOST_OPEN_BRACKETS
+        })
 }
 
 /// Whether a script could run Terraform or change what it acts on.

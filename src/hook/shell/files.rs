@@ -19,6 +19,16 @@ pub(super) fn read(path: &Path) -> Option<String> {
     Some(hardpan_iac::text::read(path).ok()?.replace("\r\n", "\n"))
 }
 
+/// The text of a shell script that is worth following.
+fn shell_script(path: &Path) -> Option<Rc<str>> {
+    let is_shell = |text: &str| shebang(text).split_whitespace().any(|word| listed(SHELLS, &program_name(word)));
+    read(path).filter(|text| !text.contains('\0') && is_shell(text) && leads_on(text)).map(Rc::from)
+}
+
+fn shebang(script: &str) -> &str {
+    script.lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or("sh")
+}
+
 impl Shell {
     /// The worlds after a program that is named by its path. There are none unless it is a script that is followed.
     pub(super) fn executable(&mut self, world: &World, name: &str, arguments: &[String]) -> Vec<World> {
@@ -27,13 +37,11 @@ impl Shell {
 
     pub(super) fn script_file(&mut self, world: &World, name: &str, arguments: &[String], strict: bool) -> Vec<World> {
         let path = world.path(name);
-        let Some(text) = read(&path).filter(|text| !text.contains('\0') && leads_on(text)) else { return Vec::new() };
-        let shebang = text.lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or("sh");
-        if !shebang.split_whitespace().any(|word| listed(SHELLS, &program_name(word))) || !self.enters(name) {
+        let Some(text) = self.runnable.get(&path, || shell_script(&path)).filter(|_| self.enters(name)) else {
             return Vec::new();
-        }
+        };
         let mut child = world.clone().of_child(arguments);
-        child.exits_on_failure = strict || shebang.contains(" -e");
+        child.exits_on_failure = strict || shebang(&text).contains(" -e");
         for variable in ["0", SOURCE] {
             child.set(variable, vec![name.to_owned()], false, &self.inherited);
         }

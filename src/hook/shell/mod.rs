@@ -120,6 +120,8 @@ struct Shell {
     /// Parsing costs more than following, and each world meets the same text.
     scripts: Memo<String, Option<Rc<Program>>>,
     words: Memo<String, Option<Rc<[WordPieceWithSource]>>>,
+    /// A loop may name the same program, which is often a large binary, in every round.
+    runnable: Memo<PathBuf, Option<Rc<str>>>,
     /// How many loops are running.
     loops: usize,
     /// Worlds for the enclosing loop or function to take up.

@@ -54,7 +54,9 @@ pub struct Change {
     #[serde(skip)]
     pub destroys: bool,
     #[serde(skip)]
-    circumstance: Option<&'static str>,
+    holds: Option<&'static str>,
+    #[serde(skip)]
+    circumstances: Vec<&'static str>,
 }
 
 impl Action {
@@ -123,15 +125,23 @@ fn reason(code: &str) -> String {
 }
 
 /// What the resource's present settings mean for its destruction.
-fn circumstance(before: &Value) -> Option<&'static str> {
-    let is_on = |name: &str| before.get(name).and_then(|value| value.to_bool()) == Some(true);
-    if ["deletion_protection", "deletion_protection_enabled"].into_iter().any(is_on) {
-        Some("its deletion protection is on, so the apply should fail here")
-    } else if is_on("skip_final_snapshot") {
-        Some("no final snapshot is taken")
-    } else {
-        ["force_destroy", "force_delete"].into_iter().any(is_on).then_some("it is deleted even if it is not empty")
-    }
+fn circumstances(before: &Value) -> Vec<&'static str> {
+    const MEANINGS: [(&[&str], &str); 3] = [
+        (
+            &["deletion_protection", "deletion_protection_enabled"],
+            "its deletion protection is on, so the apply should fail here",
+        ),
+        (&["skip_final_snapshot"], "no final snapshot is taken"),
+        (&["force_destroy", "force_delete"], "it is deleted even if it is not empty"),
+    ];
+    let is_on = |name: &&str| before.get(name).and_then(|value| value.to_bool()) == Some(true);
+    MEANINGS.into_iter().filter(|(names, _)| names.iter().any(is_on)).map(|(_, meaning)| meaning).collect()
+}
+
+/// What is lost with the resource, which for a parameter depends on its type.
+fn holds(change: &plan::Change) -> Option<&'static str> {
+    let is_secure = || change.before.get("type").is_some_and(|kind| kind.as_str() == Some("SecureString"));
+    data_held_by(&change.kind).or_else(|| (change.kind == "aws_ssm_parameter" && is_secure()).then_some("a secret"))
 }
 
 impl Change {
@@ -161,25 +171,21 @@ impl Change {
             updates: if action == Action::Update { changed_arguments(change) } else { Vec::new() },
             recreated_as: None,
             destroys: change.action.destroys(),
-            circumstance: circumstance(&change.before),
+            holds: holds(change),
+            circumstances: circumstances(&change.before),
         })
     }
 
     /// What is lost for good, if anything is.
     pub(super) fn loss(&self) -> Option<String> {
-        let what = data_held_by(&self.kind).filter(|_| self.destroys)?;
+        let what = self.holds.filter(|_| self.destroys)?;
         let loss = match self.forced_by.first() {
             Some(cause) => format!("replacing it, which {cause} forces, destroys {what}"),
             None if self.action == Action::Replace => format!("replacing it destroys {what}"),
             None => format!("it destroys {what}"),
         };
         let remedy = self.recreated_as.as_ref().map(|address| format!("a `moved` block to {address} may keep it"));
-        Some(
-            [Some(loss), self.circumstance.map(str::to_owned), remedy]
-                .into_iter()
-                .flatten()
-                .collect::<Vec<_>>()
-                .join("; "),
-        )
+        let parts = [loss.as_str()].into_iter().chain(self.circumstances.iter().copied()).chain(remedy.as_deref());
+        Some(parts.collect::<Vec<_>>().join("; "))
     }
 }

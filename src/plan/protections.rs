@@ -2,7 +2,7 @@
 
 use hardpan_iac::Value;
 use hardpan_iac::plan::{Action, Change};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Resources whose whole job is to protect something.
 const SAFEGUARDS: &str = "s3_bucket_public_access_block s3_account_public_access_block s3_bucket_versioning \
@@ -107,7 +107,14 @@ impl Comparison {
         if before.order(after).is_eq() {
             return;
         }
-        // Only a single block can be paired with its successor for certain.
+        // Blocks can be paired with their successors for certain only by their IDs, or if there is just one.
+        if [before, after].iter().any(|side| side.as_slice().is_some_and(|blocks| blocks.len() > 1)) {
+            let id = |block: &Value| block.get("id")?.to_text();
+            let successors: FxHashMap<_, _> = after.items().filter_map(|new| Some((id(&new)?, new))).collect();
+            for (id, old) in before.items().filter_map(|old| Some((id(&old)?, old))) {
+                successors.get(&id).into_iter().for_each(|new| self.compare(path, &old, new, removed));
+            }
+        }
         let single = |value: &Value| match value.as_slice() {
             Some([]) => Value::default(),
             Some([_]) => value.items().next().unwrap_or_default(),
@@ -134,11 +141,11 @@ impl Comparison {
         if listed(PROTECT_WHEN_OFF, name) {
             return (is_on(before) == Some(false) && is_on(after) == Some(true)).then(|| "is switched on".to_owned());
         }
-        if listed(PROTECT_FOR_LONGER, name) {
-            // For a log group, zero is for ever.
-            let days = |value: &Value| {
-                value.to_number().map(|n| if n == 0.0 && name == "retention_in_days" { f64::INFINITY } else { n })
-            };
+        let is_expiry = ["expiration.days", "expiration.noncurrent_days"].iter().any(|end| path.ends_with(end));
+        if is_expiry || listed(PROTECT_FOR_LONGER, name) {
+            let zero_is_for_ever = is_expiry || name == "retention_in_days";
+            let days =
+                |value: &Value| value.to_number().map(|n| if n == 0.0 && zero_is_for_ever { f64::INFINITY } else { n });
             let shown = |days: f64| if days.is_finite() { days.to_string() } else { "for ever".to_owned() };
             let (from, to) = (days(before)?, days(after)?);
             return (to < from).then(|| format!("falls from {} to {to}", shown(from)));

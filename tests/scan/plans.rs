@@ -213,3 +213,18 @@ fn a_fault_that_outgrows_its_comment_is_new() {
     let project = Project::new(&[("plan.json", &plan.to_string()), ("main.tf", &source)]);
     assert_eq!(column(&review(&project, &["plan.json"]).report["new_findings"], "rule"), ["ebs-volume-unencrypted"]);
 }
+
+#[test]
+fn an_earlier_expiry_and_a_destroyed_secure_parameter_are_pointed_out() {
+    let rule = |id: &str, days: u32| json!({"id": id, "expiration": [{"days": days}]});
+    let (old, new) = ([rule("docs", 3650), rule("tmp", 7)], [rule("tmp", 7), rule("docs", 1)]);
+    let changes = [
+        ("aws_s3_bucket_lifecycle_configuration.a", "update", json!({"rule": old}), json!({"rule": new})),
+        ("aws_ssm_parameter.key", "delete", json!({"type": "SecureString"}), Value::Null),
+        ("aws_ssm_parameter.name", "delete", json!({"type": "String"}), Value::Null),
+    ];
+    let plan = plan_of(changes.into_iter().map(|(address, action, old, new)| (address.to_owned(), action, old, new)));
+    let report = review(&Project::new(&[("plan.json", &plan)]), &["plan.json"]).report;
+    assert_eq!(column(&report["protections_removed"], "detail"), ["rule.expiration.days falls from 3650 to 1"]);
+    assert_eq!(column(&report["data_loss"], "address"), ["aws_ssm_parameter.key"]);
+}

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use hardpan_iac::memo::Memo;
-use hardpan_iac::{normalize, relative};
+use hardpan_iac::{normalize, relative, text};
 use serde::{Deserialize, Serialize};
 
 use super::selection::folder_of_plan;
@@ -52,7 +52,27 @@ impl Baseline {
             baseline.add(&findings);
             modules = called_modules;
         }
+        // What is not a baseline is simply replaced.
+        let earlier = path.is_file().then(|| Self::parse(&text::read(path).ok()?, path).ok()).flatten();
+        earlier.into_iter().for_each(|earlier| baseline.keep_unscanned(earlier, &scanner.workspace.targets));
         Ok(baseline.sorted())
+    }
+
+    /// Takes over the entries of the roots that lie outside the targets, about which this scan has nothing to say.
+    fn keep_unscanned(&mut self, earlier: Self, targets: &[PathBuf]) {
+        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let targets: Vec<_> = targets.iter().flat_map(|target| [target.clone(), real(target)]).collect();
+        let was_scanned = Memo::<String, bool>::default();
+        for entry in earlier.entries {
+            let is_within = || {
+                let root = normalize(&self.folder.join(&entry.root));
+                [real(&root), root].iter().any(|root| targets.iter().any(|target| root.starts_with(target)))
+            };
+            if !was_scanned.get(&entry.root, is_within) {
+                self.every_root &= earlier.every_root;
+                self.entries.push(entry);
+            }
+        }
     }
 
     pub fn parse(text: &str, path: &Path) -> Result<Self> {

@@ -127,3 +127,12 @@ fn a_fixed_finding_is_named_as_stale_but_not_by_a_scan_of_one_file() {
     project.write("main.tf", VOLUME.replace("false", "true"));
     assert!(stale("."));
 }
+
+#[test]
+fn writing_the_baseline_of_one_folder_keeps_the_others() {
+    let project = adopted(&[("a/main.tf", VOLUME), ("b/main.tf", VOLUME)]);
+    project.write("a/main.tf", VOLUME.replace("false", "true"));
+    assert_eq!(project.scan(&["a", "--write-baseline", "base.json"]).status, 0);
+    project.write("a/main.tf", VOLUME);
+    assert_eq!([status(&project, "a"), status(&project, "b")], [1, 0]);
+}

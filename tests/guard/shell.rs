@@ -48,6 +48,9 @@ fn a_destroy_is_found_however_it_is_run() {
         while read a; do terraform state rm "$a"; done < list
         if test -f a; then :; else terraform destroy; fi
         case $1 in down) terraform destroy ;; esac
+        v=plan; f() { (local v); x && local v; v=destroy; }; f; terraform $v
+        set -- -d; while getopts d letter; do terraform destroy; done
+        atmos terraform apply vpc -s prod --planfile saved
         case a in a) : ;& b) terraform destroy ;; esac
         case a in a) : ;;& *) terraform destroy ;; esac
         case a in "*") : ;; a) terraform destroy ;; esac

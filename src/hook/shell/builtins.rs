@@ -22,11 +22,11 @@ impl Shell {
         }
         let Some(body) = self.process.functions.get(name).cloned() else { return self.builtin(world, words) };
         let parameters = std::mem::replace(&mut world.parameters, arguments.to_vec());
-        let (outer, known) = (Rc::clone(&world.variables), self.process.locals.len());
+        let (outer, outer_locals) = (Rc::clone(&world.variables), std::mem::take(&mut world.locals));
         let mut worlds = self.until_return(|shell| shell.compound(world, &body));
-        let locals = self.process.locals.split_off(known);
         for world in &mut worlds {
             world.parameters.clone_from(&parameters);
+            let locals = std::mem::replace(&mut world.locals, outer_locals.clone());
             world.restore(&locals, &outer);
         }
         worlds
@@ -62,8 +62,8 @@ impl Shell {
                         name == "export" || has('x'),
                         &self.inherited,
                     );
-                    if name == "local" && self.process.callers > 0 {
-                        self.process.locals.push(variable.to_owned());
+                    if name == "local" && !world.locals.iter().any(|known| known == variable) {
+                        world.locals.push(variable.to_owned());
                     }
                     if has('n') {
                         world.variables_mut().entry(variable.to_owned()).or_default().is_exported = false;
@@ -83,7 +83,9 @@ impl Shell {
                 return vec![world.with(Status::Either)];
             }
             "printf" if has('v') => world.set(first.unwrap_or_default(), vec![unknown()], false, &self.inherited),
-            "set" if options.iter().any(|option| option == "--") => world.parameters = operands.to_vec(),
+            "set" if let Some(at) = options.iter().position(|option| option == "--") => {
+                world.parameters = arguments[at + 1..].to_vec();
+            }
             "set" => {
                 for (at, word) in arguments.iter().enumerate().filter(|(_, word)| word.starts_with(['-', '+'])) {
                     let names = |letter, long| {

@@ -97,8 +97,6 @@ enum Jump {
 struct Process {
     functions: BTreeMap<String, Rc<CompoundCommand>>,
     aliases: BTreeMap<String, String>,
-    /// The variables that the running functions have declared `local`.
-    locals: Vec<String>,
     /// How many functions and sourced files are running.
     callers: usize,
     /// The depth of its own commands, which `set -e` is sure to act on.

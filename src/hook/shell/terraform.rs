@@ -118,7 +118,9 @@ impl Shell {
         let Some((invocation, _)) = found.filter(|(_, command)| !command.verb.is_empty()) else {
             return self.unlisted(world, arguments);
         };
-        self.record(Invocation { workspace: Some(stack), ..invocation }, Plans::Deferred);
+        let has_plan = words.iter().any(|word| word.starts_with("--planfile") || word.starts_with("--from-plan"));
+        let plans = if has_plan { Plans::Unread } else { Plans::Deferred };
+        self.record(Invocation { workspace: Some(stack), ..invocation }, plans);
         world.after_anything()
     }
 

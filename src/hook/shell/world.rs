@@ -50,6 +50,8 @@ pub(super) struct World {
     /// `set -e`.
     pub exits_on_failure: bool,
     pub parameters: Vec<String>,
+    /// The variables that the running function has declared `local`.
+    pub locals: Vec<String>,
     pub disk: Disk,
     /// Standard input, if it is known.
     pub input: Option<String>,

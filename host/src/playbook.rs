@@ -128,10 +128,10 @@ fn choose<'a>(
     let mut upgrades = Upgrades::new();
     let (mut unfixed, mut unimportant) = (BTreeSet::new(), 0);
     for found in report.matches.iter().filter(|found| named.is_empty() || named.iter().any(|id| is_named(found, id))) {
-        if found.fixed.is_none() {
-            unfixed.insert(found.id.as_str());
-        } else if found.status == Standing::Unimportant && named.is_empty() {
+        if found.status == Standing::Unimportant && named.is_empty() {
             unimportant += 1;
+        } else if found.fixed.is_none() {
+            unfixed.insert(found.id.as_str());
         } else {
             reply.reboot_needed |= found.kernel;
             for binary in found.binaries.iter().filter(|_| !found.fixed_by_reboot) {
@@ -174,7 +174,7 @@ fn choose<'a>(
         reply.notes.extend(unfixed.iter().map(|id| format!("{id} has no fix yet, so it has no task.")));
     }
     if unimportant > 0 {
-        reply.notes.push(format!("Fixes left out because the distribution rates them unimportant: {unimportant}."));
+        reply.notes.push(format!("Matches left out because the distribution rates them unimportant: {unimportant}."));
     }
     reply.notes.extend(report.notes.iter().cloned());
     Ok(upgrades)

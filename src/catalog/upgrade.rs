@@ -177,7 +177,9 @@ fn compare_call(
     for (name, constraint) in new.requires.iter().filter(|requirement| !old.requires.contains(requirement)) {
         changes.push(change(Kind::RequirementChanged, name, format!("must now be {constraint}")));
     }
-    changes.sort_by_key(|change| change.kind);
+    // A default that becomes null usually leaves the same value to the provider, so those come last.
+    let is_null = |name: &str| new.input(name).is_some_and(|input| input.default.as_deref() == Some("null"));
+    changes.sort_by_key(|change| (change.kind, change.kind == Kind::DefaultChanged && is_null(&change.name)));
     Ok((from, to, changes))
 }
 

@@ -143,6 +143,23 @@ fn a_listing_without_sources_matches_through_the_feeds_binaries() {
 }
 
 #[test]
+fn a_listing_without_sources_is_never_clean_by_accident() {
+    let lab = Lab::new();
+    lab.import(&[
+        record("A", &[affected("Debian:12", "glibc", "2.36-10")]),
+        record("B", &[affected("Debian:12", "curl", "8-1")]),
+    ]);
+    let status = |rows: &[&str]| {
+        lab.host("debian", "12", DPKG, rows);
+        lab.run(&["host", "cves", "host"]).0
+    };
+    assert_eq!(status(&["libc6 2.36-9", "curl 8-1"]), 2);
+    assert_eq!(status(&["libc6 2.36-9", "curl 7-1"]), 1);
+    assert_eq!(status(&["libc6 2.36-10 amd64 glibc", "tar 1-1"]), 0);
+    assert_eq!(status(&["curl 8-1"]), 0);
+}
+
+#[test]
 fn only_the_running_kernel_is_matched() {
     let lab = Lab::new();
     let fix = |id, ecosystem, package, fixed| record(id, &[affected(ecosystem, package, fixed)]);

@@ -181,6 +181,11 @@ pub fn check(store: &Store, inventory: &Inventory, request: &Request) -> Result<
         matcher.add(subject)?;
     }
     let mut matches = matcher.finish();
+    // What is found by name alone is worth reporting, but finding nothing that way proves nothing.
+    if matches.iter().all(|found| found.status != Standing::Fixable) && subject::lacks_sources(inventory, &basis) {
+        let reason = "the feed names source packages, and the package list gives none. Add its source columns";
+        return Ok(Reply { reason: Some(reason.into()), notes: vec![], ..reply });
+    }
     if !request.packages.is_empty() {
         for name in &request.packages {
             let installed = inventory.packages.iter().any(|p| p.name == *name || p.source.as_ref() == Some(name));

@@ -121,6 +121,17 @@ pub fn all<'a>(
     Ok(subjects)
 }
 
+/// Whether packages would pass only because nothing tells that, say, the feed knows libc6 as glibc.
+pub fn lacks_sources(inventory: &Inventory, basis: &Basis) -> bool {
+    let has_source = |package: &Package| {
+        let is_mapped = |ecosystem: &String| basis.table.has(&Key::Sources(ecosystem, &package.name).text());
+        package.source.is_some() || basis.ecosystems.iter().any(is_mapped)
+    };
+    !basis.distribution.names_binaries()
+        && !inventory.packages.iter().any(has_source)
+        && !inventory.packages.iter().all(|package| is_listed(basis, &package.name))
+}
+
 fn is_listed(basis: &Basis, name: &str) -> bool {
     basis.ecosystems.iter().any(|ecosystem| basis.table.has(&Key::Package(ecosystem, name).text()))
 }

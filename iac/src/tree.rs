@@ -131,8 +131,10 @@ impl Tree {
             return Err(io::Error::other(format!("its path passes the limit of {} bytes", limits::PATH_BYTES)));
         }
         // Canonicalising asks the system about every folder on the way, so it is kept for folders and links.
+        let look_up = |path: &Path| path.canonicalize().ok().filter(|real| inside(real));
+        let real_folder = |folder: &Path| self.real_folders.get(folder, || look_up(folder));
         if let Some((folder, name)) = path.parent().zip(path.file_name())
-            && let Some(real) = self.real_folders.get(folder, || folder.canonicalize().ok().filter(|real| inside(real)))
+            && let Some(real) = real_folder(folder)
         {
             let real = real.join(name);
             let metadata = real.symlink_metadata()?;
@@ -140,12 +142,11 @@ impl Tree {
                 return Ok((real, metadata));
             }
         }
-        match path.canonicalize() {
-            Ok(real) if inside(&real) => real.metadata().map(|metadata| (real, metadata)),
-            Err(error) if path.ancestors().find_map(|up| up.canonicalize().ok()).is_some_and(|real| inside(&real)) => {
-                Err(error)
-            }
-            _ => Err(outside()),
+        let is_inside = |folder: &Path| real_folder(folder).or_else(|| look_up(folder)).is_some();
+        match path.metadata() {
+            Ok(metadata) => Ok((look_up(path).ok_or_else(outside)?, metadata)),
+            Err(error) if path.ancestors().skip(1).find(|up| up.exists()).is_some_and(is_inside) => Err(error),
+            Err(_) => Err(outside()),
         }
     }
 }

@@ -52,6 +52,23 @@ impl<'a> Subject<'a> {
         result
     }
 
+    /// Why a check that this resource fails has no text for its `message`. A scan shows the title in its place.
+    pub fn message_fault(&self, rule: &Rule) -> Option<String> {
+        let runs = self.checks_of(rule).map(|check| Run { subject: self, check });
+        runs.filter(|run| matches!(run.verdict(), Verdict::Fail { .. })).find_map(|run| {
+            match run.evaluator().evaluate(run.check.message.as_ref()?) {
+                Err(error) => Some(error.message.into()),
+                Ok(value) => match value.as_unknown().map(|unknown| &unknown.cause) {
+                    Some(Cause::Invalid(why)) => Some(why.to_string()),
+                    None if !value.is_null() && value.to_text().is_none() => {
+                        Some(format!("it is {}", value.type_name()))
+                    }
+                    _ => None,
+                },
+            }
+        })
+    }
+
     pub(crate) fn checks_of<'r>(&self, rule: &'r Rule) -> impl Iterator<Item = &'r Check> {
         rule.checks.iter().filter(|check| check.applies_to(self.links.configuration.language, &self.resource.kind))
     }

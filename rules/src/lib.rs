@@ -6,6 +6,7 @@ mod fix;
 mod functions;
 pub mod groups;
 mod links;
+mod reach;
 mod reads;
 mod rule;
 mod severity;

@@ -7,11 +7,11 @@ use anyhow::Result;
 use hardpan_iac::{Cause, Configuration, Language, Origin, Place, Pos, Provenance, Resource, Span, Value};
 use hardpan_rules::{Links, Subject, Verdict};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use super::census::Seen;
 use super::doubt::{Doubt, explain};
 use super::redact::Redactor;
+use super::rule_set::Rules;
 use super::suppress::{Candidate, Cover};
 use super::{Finding, Loaded, Location, Scanner, Suppressed, Undetermined, Unit};
 use crate::catalog::Fault;
@@ -47,16 +47,11 @@ struct Recorder<'a> {
 impl Scanner<'_> {
     pub fn check(&self, Unit { configuration, faults, changes }: &Unit) -> Result<Checked> {
         let links = Links::new(configuration);
-        let mut kinds: Vec<_> = configuration.resources.iter().map(|resource| resource.kind.as_str()).collect();
-        kinds.sort_unstable();
-        kinds.dedup();
-        // A rule is parsed when its type first turns up, which is most of a small scan.
-        let with_rules = |kind| Ok((kind, self.rules.for_kind(kind)?));
-        let rules: FxHashMap<_, _> = kinds.into_par_iter().map(with_rules).collect::<Result<_>>()?;
+        let work = self.rules_to_run(&links)?;
         let recorder = Recorder { scanner: self, configuration, redactor: OnceLock::new() };
 
-        let check_one = |mut checked: Checked, resource: &Resource| {
-            let (subject, rules) = (Subject::new(resource, &links), &rules[resource.kind.as_str()]);
+        let check_one = |mut checked: Checked, (resource, rules): (&Resource, Rules)| {
+            let subject = Subject::new(resource, &links);
             let mut passed = Vec::new();
             for loaded in rules.iter() {
                 let verdict = subject.check(&loaded.rule);
@@ -75,7 +70,7 @@ impl Scanner<'_> {
             }
             checked
         };
-        let parts = configuration.resources.par_iter().with_min_len(16).fold(Checked::default, check_one);
+        let parts = work.into_par_iter().with_min_len(16).fold(Checked::default, check_one);
         let mut checked = parts.reduce(Checked::default, Checked::merged);
         faults.iter().for_each(|fault| recorder.record_call(&mut checked, fault));
         recorder.record_gaps(&mut checked);

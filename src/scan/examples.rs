@@ -6,11 +6,14 @@ use anyhow::Result;
 use hardpan_iac::Language;
 use hardpan_rules::{Example, Links, Rule, Subject, Verdict};
 
-use super::{Input, Request, Scanner};
+use super::{FRAMEWORKS, Input, Request, Scanner};
 
 /// What is wrong with a rule's examples. Empty when all is well.
 pub fn problems(rule: &Rule) -> Vec<String> {
-    let mut problems = Vec::new();
+    let strangers = rule.front.controls.keys().filter(|name| !FRAMEWORKS.contains(&name.as_str()));
+    let refusal =
+        |name| format!("`controls` names `{name}`, which is no framework; they are {}", FRAMEWORKS.join(", "));
+    let mut problems: Vec<_> = strangers.map(refusal).collect();
     for (language, name) in [(Language::Terraform, "hcl"), (Language::CloudFormation, "yaml")] {
         for (fails, role) in [(true, "fail"), (false, "pass")] {
             let examples: Vec<_> =
@@ -39,15 +42,19 @@ fn problem(rule: &Rule, example: &Example) -> Result<Option<String>> {
         let is_found = scanner.run()?.findings.iter().any(|finding| finding.about.rule == rule.id);
         return Ok(mismatch(example, is_found.then(|| "the example".to_owned())));
     }
-    let (verdicts, coverage) = scanner.read(|unit| {
+    let (outcomes, coverage) = scanner.read(|unit| {
         let links = Links::new(&unit.configuration);
-        let resources = unit.configuration.resources.iter();
-        Ok(resources.map(|one| (one.address.clone(), Subject::new(one, &links).check(rule))).collect::<Vec<_>>())
+        let subjects = unit.configuration.resources.iter().map(|one| Subject::new(one, &links));
+        let verdicts = subjects.clone().map(|one| (one.resource.address.clone(), one.check(rule)));
+        Ok((verdicts.collect::<Vec<_>>(), subjects.clone().find_map(|one| one.message_fault(rule))))
     })?;
     if let Some(error) = coverage.errors.first() {
         return Ok(Some(format!("line {}: {}", error.line.unwrap_or(1), error.message)));
     }
-    let mut verdicts = verdicts.iter().flatten();
+    if let Some(fault) = outcomes.iter().find_map(|(_, fault)| fault.as_ref()).filter(|_| example.fails) {
+        return Ok(Some(format!("`message` gives no text: {fault}")));
+    }
+    let mut verdicts = outcomes.iter().flat_map(|(verdicts, _)| verdicts);
     let failed = verdicts.clone().find(|(_, verdict)| matches!(verdict, Verdict::Fail { .. }));
     let doubt = verdicts.find_map(|(address, verdict)| match verdict {
         Verdict::Undetermined { cause, .. } => {

@@ -7,6 +7,7 @@ mod check;
 mod compliance;
 mod doubt;
 pub mod examples;
+mod focus;
 mod locate;
 mod opinion;
 mod read;

@@ -66,7 +66,7 @@ fn read_folder(tree: &Tree, folder: &Path) -> Result<Vec<(PathBuf, Result<Arc<Lo
     Ok(rules)
 }
 
-type Rules = Arc<[Arc<Loaded>]>;
+pub(super) type Rules = Arc<[Arc<Loaded>]>;
 
 #[derive(Default)]
 pub struct RuleSet {
@@ -111,13 +111,19 @@ impl RuleSet {
 
     /// The rules with a check for resources of this type.
     pub fn for_kind(&self, kind: &str) -> Result<Rules> {
-        let gather = || {
-            let labels: Vec<_> = groups::labels_of(kind).collect();
-            let pages = labels.iter().flat_map(|label| corpus::rules_labelled(label));
-            let rules = self.gather(pages, |rule| rule.labels().any(|label| labels.contains(&label)));
-            rules.map(Rules::from).map_err(|error| error.to_string())
-        };
+        let gather = || self.for_kind_among(kind, |_| true).map(Rules::from).map_err(|error| error.to_string());
         self.by_kind.get(kind, gather).map_err(anyhow::Error::msg)
+    }
+
+    /// The same, without parsing the built-in ones whose page is not `wanted`.
+    pub(super) fn for_kind_among(
+        &self,
+        kind: &str,
+        wanted: impl Fn(&'static Page) -> bool,
+    ) -> Result<Vec<Arc<Loaded>>> {
+        let labels: Vec<_> = groups::labels_of(kind).collect();
+        let pages = labels.iter().flat_map(|label| corpus::rules_labelled(label)).filter(|page| wanted(page));
+        self.gather(pages, |rule| rule.labels().any(|label| labels.contains(&label)))
     }
 
     /// A rule by ID or alias.

@@ -46,6 +46,11 @@ impl Selection {
         self.narrowed.contains(root)
     }
 
+    /// Whether the targets name this file, or a folder above it.
+    pub fn asks_for(&self, file: &Path) -> bool {
+        self.files.contains(file) || self.is_within_whole(file)
+    }
+
     fn is_within_whole(&self, path: &Path) -> bool {
         !self.whole.is_empty() && path.ancestors().any(|above| self.whole.contains(above))
     }
@@ -69,8 +74,6 @@ impl Scanner<'_> {
         let is_of_other_target =
             || !selection.whole.is_empty() && !paths().filter_map(Path::parent).any(|folder| selection.narrows(folder));
         !paths().next().is_some_and(|path| self.settings.excludes(path))
-            && (selection.narrowed.is_empty()
-                || paths().any(|path| selection.files.contains(path) || selection.is_within_whole(path))
-                || is_of_other_target())
+            && (selection.narrowed.is_empty() || paths().any(|path| selection.asks_for(path)) || is_of_other_target())
     }
 }

@@ -1,6 +1,7 @@
 //! Lists and objects. Each is measured once when built, so that limits cost nothing to check.
 
 use std::cmp::Ordering;
+use std::sync::OnceLock;
 
 use smol_str::SmolStr;
 
@@ -33,11 +34,12 @@ impl Measure {
 pub struct List {
     items: Box<[Value]>,
     pub(super) measure: Measure,
+    pub(super) fingerprint: OnceLock<u64>,
 }
 
 impl List {
     pub(super) fn new(items: Vec<Value>) -> Self {
-        Self { measure: Measure::of_parts(&items), items: items.into() }
+        Self { measure: Measure::of_parts(&items), items: items.into(), fingerprint: OnceLock::new() }
     }
 
     pub fn items(&self) -> &[Value] {
@@ -51,6 +53,7 @@ pub struct Object {
     /// The resource whose attributes these are, if they are.
     pub owner: Option<SmolStr>,
     pub(super) measure: Measure,
+    pub(super) fingerprint: OnceLock<u64>,
 }
 
 impl Object {
@@ -66,7 +69,7 @@ impl Object {
         let mut measure = Measure::of_parts(entries.iter().map(|(_, value)| value));
         let key_bytes: usize = entries.iter().map(|(key, _)| key.len()).sum();
         measure.weight = measure.weight.saturating_add((key_bytes / 16) as u32);
-        Self { entries: entries.into(), owner, measure }
+        Self { entries: entries.into(), owner, measure, fingerprint: OnceLock::new() }
     }
 
     /// The entries, sorted by key.
@@ -75,6 +78,15 @@ impl Object {
     }
 
     pub fn get(&self, key: &str) -> Option<&Value> {
+        // Most keys differ in length, which is quicker to see than their order.
+        const FEW: usize = 16;
+        if self.entries.len() <= FEW {
+            return self
+                .entries
+                .iter()
+                .find(|(other, _)| other.len() == key.len() && other == key)
+                .map(|(_, value)| value);
+        }
         let at = self.entries.binary_search_by(|(other, _)| key_order(other, key)).ok()?;
         Some(&self.entries[at].1)
     }

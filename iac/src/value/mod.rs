@@ -161,11 +161,13 @@ impl Value {
         entries.iter().map(|(key, value)| (key.clone(), self.hand_down(value)))
     }
 
+    #[inline]
     pub fn get(&self, key: &str) -> Option<Self> {
         self.as_object()?.get(key).map(|value| self.hand_down(value))
     }
 
     /// `part` as taken out of this value.
+    #[inline]
     pub fn hand_down(&self, part: &Self) -> Self {
         Self { data: part.data.clone(), origin: part.origin.within(self.origin) }
     }

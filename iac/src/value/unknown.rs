@@ -193,6 +193,14 @@ impl Value {
 
     /// A hash of the content, with each unknown counted by its identity.
     pub fn fingerprint(&self) -> u64 {
+        match &self.data {
+            Data::List(list) | Data::Set(list) => *list.fingerprint.get_or_init(|| self.hash_content()),
+            Data::Object(object) => *object.fingerprint.get_or_init(|| self.hash_content()),
+            _ => self.hash_content(),
+        }
+    }
+
+    fn hash_content(&self) -> u64 {
         let mut hasher = FxHasher::default();
         std::mem::discriminant(&self.data).hash(&mut hasher);
         match &self.data {

@@ -11,7 +11,7 @@ use super::term::{Answer, Term};
 use super::{escalation, permissions};
 use crate::Links;
 
-const LOOKUP: &str = "data.aws_iam_policy";
+pub const LOOKUP: &str = "data.aws_iam_policy";
 
 /// Where a type names managed policies.
 #[rustfmt::skip]
@@ -188,19 +188,35 @@ pub fn identity_faults(links: &Links, identity: &Resource) -> Value {
     let mut faults = Faults::default();
     let origin = identity.attributes.origin;
     let of_group = |group: &Resource| links.memos.policy.groups.get(&group.address, || Granted::to(links, group));
-    let all: Vec<_> =
-        groups_of(links, identity).into_iter().map(of_group).chain([Granted::to(links, identity)]).collect();
+    let (groups, own) = (groups_of(links, identity), Granted::to(links, identity));
+    let all: Vec<_> = groups.iter().copied().map(of_group).chain([Arc::clone(&own)]).collect();
     faults.note_at("no_mfa", origin, !Answer::any(all.iter().map(|granted| granted.asks_mfa.clone())), "MFA");
     if BOUNDARIES.iter().any(|(_, path)| !at_path(&identity.attributes, path).is_empty()) {
         return faults.into_value();
     }
     let is_administrator = all.iter().any(|granted| granted.is_administrator);
     faults.note_at("administrator", origin, is_administrator.into(), "*");
-    let documents: Vec<_> = all.iter().flat_map(|granted| &granted.partial).collect();
-    if !is_administrator && documents.len() > 1 && !all.iter().any(|granted| granted.escalates) {
-        for path in escalation::through_roles(&documents) {
-            faults.note_at("escalation", origin, path.open, &path.actions);
-        }
+    if is_administrator || all.iter().any(|granted| granted.escalates) {
+        return faults.into_value();
+    }
+    let way = if own.partial.is_empty() {
+        let addresses: Vec<_> = groups.iter().map(|group| group.address.clone()).collect();
+        links.memos.policy.joint_ways.get(&addresses, || joint_way(&all))
+    } else {
+        joint_way(&all)
+    };
+    if let Some((open, actions)) = way {
+        faults.note_at("escalation", origin, open, &actions);
     }
     faults.into_value()
+}
+
+/// Whether a way to escalate is open, and its actions.
+pub type Way = (Answer, String);
+
+/// The first way that several policies are certain to open together, or else the first that they may.
+fn joint_way(all: &[Arc<Granted>]) -> Option<Way> {
+    let documents: Vec<_> = all.iter().flat_map(|granted| &granted.partial).collect();
+    let paths = if documents.len() > 1 { escalation::through_roles(&documents) } else { Vec::new() };
+    paths.into_iter().min_by_key(|path| !path.open.is_yes()).map(|path| (path.open, path.actions))
 }

@@ -2,11 +2,13 @@
 
 use hardpan_iac::value::json;
 use hardpan_iac::{Origin, Resource, Shape, Value};
+use rustc_hash::FxHashSet;
 
-use super::carriers::{self, DATA_SOURCE, Kind};
+use super::carriers::{self, Carrier, DATA_SOURCE, Kind};
 use super::statement::Statement;
 use super::term::{Answer, alternatives};
 use crate::Links;
+use crate::functions::options;
 
 pub struct Document {
     pub kind: Kind,
@@ -29,23 +31,16 @@ impl Document {
         if resource.kind == DATA_SOURCE {
             return Self::of_data_source(resource).into_iter().collect();
         }
-        let mut documents = Vec::new();
-        for carrier in carriers::of(&resource.kind) {
-            let written = at_path(&resource.attributes, carrier.path);
-            let present = written.into_iter().filter(|(value, _)| value.presence() != Some(false));
-            documents.extend(present.map(|(value, listed)| Self::read(carrier.kind, carrier.group, &value, listed)));
-        }
+        let read = |(carrier, value, listed): (&Carrier, _, _)| Self::read(carrier.kind, carrier.group, &value, listed);
         // Organizations keeps tag and backup policies, which have no statements, in the same place.
-        documents.retain(|document| document.kind != Kind::Control || !document.statements.is_empty());
-        documents
+        let is_policy = |document: &Self| document.kind != Kind::Control || !document.statements.is_empty();
+        carried_by(resource).map(read).filter(is_policy).collect()
     }
 
     /// A data source is left out if something uses it, since it is reported there.
     pub fn to_check(links: &Links, resource: &Resource) -> Vec<Self> {
-        let mut documents = Self::all_of(resource);
-        documents
-            .retain(|document| resource.kind != DATA_SOURCE || (is_live(links, resource) && !is_used(links, document)));
-        documents
+        let is_left_out = resource.kind == DATA_SOURCE && (!is_live(links, resource) || is_used(links, resource));
+        if is_left_out { Vec::new() } else { Self::all_of(resource) }
     }
 
     fn of_data_source(resource: &Resource) -> Option<Self> {
@@ -63,27 +58,15 @@ impl Document {
     }
 
     fn read(kind: Kind, group: &'static str, written: &Value, listed: Answer) -> Self {
-        let is_text = written.as_str().is_some() || written.is_unknown();
-        let decoded = if is_text { json::decode(written) } else { Some(written.clone()) };
-        // Whoever removes a stray comma deploys the rest as it stands, so that is checked too.
-        let repaired = || json::decode(&without_trailing_commas(written)).filter(|body| !body.is_unknown());
-        let repaired = decoded.as_ref().is_none_or(Value::is_unknown).then(repaired).flatten();
-        let is_json = decoded.is_some() && repaired.is_none();
-        let body = repaired.or(decoded).unwrap_or_default();
+        let (body, is_json) = body_of(written);
         let (origin, statements, denials) = (written.origin, Vec::new(), Vec::new());
         let mut document =
             Self { kind, group, origin, is_json, body, statements, denials, has_more: Answer::No, listed };
-        for (body, of_body) in alternatives(&document.body) {
-            // An event bus policy is one bare statement.
-            let is_bare = body.is_unknown() || body.get("Effect").is_some();
-            let list = if is_bare { body } else { body.get("Statement").unwrap_or_default() };
-            for (statement, of_statement) in alternatives(&list) {
-                let listed = document.listed.clone().and(of_body.clone()).and(of_statement);
-                if statement.is_unknown() {
-                    document.has_more = document.has_more.or(Answer::Maybe(statement));
-                } else if statement.presence() == Some(true) {
-                    document.statements.push(Statement::read(statement, listed));
-                }
+        for (statement, listed) in statements_in(&document.body) {
+            if statement.is_unknown() {
+                document.has_more = document.has_more.or(Answer::Maybe(statement));
+            } else {
+                document.statements.push(Statement::read(statement, document.listed.clone().and(listed)));
             }
         }
         document.denials = (0..document.statements.len()).filter(|&at| document.statements[at].denies).collect();
@@ -119,6 +102,38 @@ impl Document {
     }
 }
 
+/// Each document that a resource has, as it is written, and whether it has it.
+fn carried_by(resource: &Resource) -> impl Iterator<Item = (&'static Carrier, Value, Answer)> {
+    carriers::of(&resource.kind).iter().flat_map(|carrier| {
+        let written = at_path(&resource.attributes, carrier.path).into_iter();
+        written
+            .filter(|(value, _)| value.presence() != Some(false))
+            .map(move |(value, listed)| (carrier, value, listed))
+    })
+}
+
+/// A document's content, and whether it is valid JSON.
+fn body_of(written: &Value) -> (Value, bool) {
+    let is_text = written.as_str().is_some() || written.is_unknown();
+    let decoded = if is_text { json::decode(written) } else { Some(written.clone()) };
+    // Whoever removes a stray comma deploys the rest as it stands, so that is checked too.
+    let repaired = || json::decode(&without_trailing_commas(written)).filter(|body| !body.is_unknown());
+    let repaired = decoded.as_ref().is_none_or(Value::is_unknown).then(repaired).flatten();
+    let is_json = decoded.is_some() && repaired.is_none();
+    (repaired.or(decoded).unwrap_or_default(), is_json)
+}
+
+/// The statements of a document's content, and whether it has each. An unknown stands for any number.
+fn statements_in(body: &Value) -> impl Iterator<Item = (Value, Answer)> + use<> {
+    let of_body = |(body, outer): (Value, Answer)| {
+        // An event bus policy is one bare statement.
+        let is_bare = body.is_unknown() || body.get("Effect").is_some();
+        let list = if is_bare { body } else { body.get("Statement").unwrap_or_default() };
+        alternatives(&list).into_iter().map(move |(statement, listed)| (statement, outer.clone().and(listed)))
+    };
+    alternatives(body).into_iter().flat_map(of_body).filter(|(statement, _)| statement.presence() != Some(false))
+}
+
 fn without_trailing_commas(text: &Value) -> Value {
     let repaired = match (text.as_str(), text.as_unknown().map(|unknown| &unknown.shape)) {
         (Some(known), _) => {
@@ -148,21 +163,31 @@ pub fn at_path(attributes: &Value, path: &str) -> Vec<(Value, Answer)> {
 
 /// In a called module, a document that nothing holds belongs to a feature that is switched off.
 fn is_live(links: &Links, source: &Resource) -> bool {
+    fn add_texts(value: &Value, into: &mut FxHashSet<u64>) {
+        match options(value).or(value.as_slice()) {
+            Some(inner) => inner.iter().for_each(|one| add_texts(one, into)),
+            None => into.extend((value.is_unknown() || value.as_str().is_some()).then(|| value.fingerprint())),
+        }
+    }
     let arguments = || {
-        let arguments = links.of_kind("module").flat_map(|call| call.entries().collect::<Vec<_>>());
-        arguments.flat_map(|(_, argument)| alternatives(&argument)).map(|(value, _)| value.fingerprint()).collect()
+        let mut texts = FxHashSet::default();
+        links.of_kind("module").for_each(|call| call.entries().for_each(|(_, given)| add_texts(&given, &mut texts)));
+        texts
     };
     let text = || source.attributes.get("json").unwrap_or_default().fingerprint();
     source.calls.is_empty() || links.memos.policy.module_arguments.get_or_init(arguments).contains(&text())
 }
 
 /// Its users hold its JSON and no reference, so it is known by its first statement.
-fn is_used(links: &Links, document: &Document) -> bool {
-    let held = || {
-        let documents = links.configuration.resources.iter().filter(|one| one.is_managed()).flat_map(Document::all_of);
-        documents.flat_map(|document| document.statements).map(|statement| statement.written.fingerprint()).collect()
+fn is_used(links: &Links, source: &Resource) -> bool {
+    let fingerprints = |written: Value| {
+        let known = statements_in(&body_of(&written).0).filter(|(statement, _)| !statement.is_unknown());
+        known.map(|(statement, _)| statement.fingerprint())
     };
-    let is_held =
-        |first: &Statement| links.memos.policy.held_statements.get_or_init(held).contains(&first.written.fingerprint());
-    document.statements.first().is_none_or(is_held)
+    let held = || {
+        let documents = links.configuration.resources.iter().filter(|one| one.is_managed()).flat_map(carried_by);
+        documents.flat_map(|(_, written, _)| fingerprints(written)).collect()
+    };
+    let first = source.attributes.get("json").and_then(|written| fingerprints(written).next());
+    first.is_none_or(|first| links.memos.policy.held_statements.get_or_init(held).contains(&first))
 }

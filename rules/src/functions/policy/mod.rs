@@ -22,6 +22,7 @@ use hardpan_iac::{Resource, Value};
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
+pub(crate) use attached::LOOKUP;
 pub(crate) use carriers::groups;
 
 use self::carriers::Kind;
@@ -45,6 +46,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
 pub(super) struct Memos {
     /// By the group's address.
     groups: Memo<SmolStr, Arc<attached::Granted>>,
+    /// What groups allow together to a member that adds nothing, by their addresses.
+    joint_ways: Memo<Vec<SmolStr>, Option<attached::Way>>,
     /// The fingerprints of the statements that resources hold, and of the arguments of module calls.
     held_statements: OnceLock<FxHashSet<u64>>,
     module_arguments: OnceLock<FxHashSet<u64>>,

@@ -1,6 +1,6 @@
 //! Which resource a companion belongs to, and checks that look at other resources.
 
-use crate::project::Project;
+use crate::project::{Project, UNENCRYPTED};
 
 const UNVERSIONED: &str = "s3-bucket-versioning-off";
 
@@ -63,4 +63,39 @@ fn what_sam_generates_goes_by_the_name_that_the_user_wrote() {
     assert_eq!(project.scan(&[]).found("iam-managed-policy-administrator"), ["template.yaml:5 Job"]);
     project.write("hardpan.toml", "[[ignore]]\nresource = \"Job\"\nreason = \"sandbox\"\n");
     assert_eq!(project.scan(&[]).entries("suppressed", "iam-managed-policy-administrator").len(), 1);
+}
+
+#[test]
+fn a_file_alone_gives_what_its_folder_gives_for_it() {
+    let rule = |check: &str| {
+        format!(
+            "---\ntitle: Odd\nseverity: high\n---\nOdd.\n\n```hcl check\nterraform \"aws_sqs_queue\" {{\n{check}\n}}\n```\n"
+        )
+    };
+    let computed = rule("fail = any([for t in resources(lower(\"AWS_SNS_TOPIC\")) : t.fifo_topic == true])");
+    let files = [
+        ("buckets.tf", "resource \"aws_s3_bucket\" \"a\" {}\nresource \"aws_s3_bucket\" \"b\" {}\n"),
+        ("versions.tf", &versioning("bucket = aws_s3_bucket.a.id").replace("Enabled", "Suspended")),
+        ("calls.tf", "module \"m\" {\nsource = \"./m\"\nbucket = aws_s3_bucket.b.id\n}\n"),
+        ("m/main.tf", &format!("variable \"bucket\" {{}}\n{}", versioning("bucket = var.bucket"))),
+        ("disk.tf", "resource \"aws_ebs_volume\" \"v\" { encrypted = true }\n"),
+        ("override.tf", "resource \"aws_ebs_volume\" \"v\" { encrypted = false }\n"),
+        ("queue.tf", "resource \"aws_sqs_queue\" \"q\" {}\n"),
+        ("topic.tf", "resource \"aws_sns_topic\" \"t\" { fifo_topic = true }\n"),
+        ("rules/computed.md", &computed),
+    ];
+    let project = Project::new(&files);
+    let whole = project.scan(&["--rules", "rules"]);
+    // Each of these points into a file other than its resource's.
+    assert_eq!(whole.found(UNVERSIONED), ["versions.tf:3 aws_s3_bucket.a"]);
+    assert_eq!(whole.found(UNENCRYPTED), ["override.tf:1 aws_ebs_volume.v"]);
+    assert_eq!(whole.found("computed"), ["topic.tf:1 aws_sqs_queue.q"]);
+    for (file, _) in files.iter().filter(|(name, _)| !name.contains('/')) {
+        let alone = project.scan(&["--rules", "rules", file]);
+        for section in ["findings", "undetermined"] {
+            let [all, some] = [&whole, &alone].map(|scanned| scanned.report[section].as_array().unwrap());
+            assert!(some.iter().all(|entry| all.contains(entry)), "{file}");
+            assert!(all.iter().all(|entry| entry["file"] != *file || some.contains(entry)), "{file}");
+        }
+    }
 }

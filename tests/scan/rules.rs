@@ -55,3 +55,16 @@ fn default_tags_follow_the_provider_into_modules() {
         ["disk/main.tf:1 module.a.aws_ebs_volume.data"]
     );
 }
+
+#[test]
+fn a_mistyped_framework_or_a_failing_message_fails_the_rules_test() {
+    for (from, to, problem) in [
+        ("severity: high", "severity: high\ncontrols: { securityhb: [EC2.3] }", "`securityhb`, which is no framework"),
+        ("  fail =", "  message = \"Size ${tonumber(\"big\")}\"\n  fail =", "`message` gives no text"),
+        ("  fail =", "  message = [1]\n  fail =", "`message` gives no text: it is a list"),
+    ] {
+        let tested = Project::new(&[("owner.md", &RULE.replace(from, to))]).run(&["rules", "test", "owner.md"]);
+        assert_eq!(tested.status.code(), Some(1));
+        assert!(String::from_utf8(tested.stdout).unwrap().contains(problem), "{problem}");
+    }
+}

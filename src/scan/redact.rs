@@ -166,15 +166,15 @@ fn holds_resource(value: &Value) -> bool {
 fn gather(kind: &str, value: &Value, found: &mut Vec<Value>) {
     value.items().for_each(|item| gather(kind, &item, found));
     documents_in(value).iter().for_each(|document| gather(kind, document, found));
+    let Some(object) = value.as_object() else { return };
     // A variable, a parameter or an environment entry has its name beside its value.
-    let label = ["name", "Name", "key", "Key", "ParameterKey"]
-        .into_iter()
-        .find_map(|key| value.as_object()?.get(key)?.as_str());
-    for (name, inner) in value.entries() {
+    let label = || ["name", "Name", "key", "Key", "ParameterKey"].into_iter().find_map(|key| object.get(key)?.as_str());
+    for (name, inner) in object.entries() {
+        let inner = value.hand_down(inner);
         let is_payload = matches!(name.as_str(), "value" | "Value" | "default" | "Default" | "ParameterValue");
-        if Redactor::is_secret(kind, &name, &inner)
+        if Redactor::is_secret(kind, name, &inner)
             || is_payload
-                && label.is_some_and(|label| Redactor::is_secret("", label, &inner) || secrets::is_secret_name(label))
+                && label().is_some_and(|label| Redactor::is_secret("", label, &inner) || secrets::is_secret_name(label))
         {
             leaves(&inner, found);
         } else {

@@ -14,6 +14,11 @@ pub fn file(name: &str, content: impl AsRef<[u8]>) -> Vec<u8> {
     [MARK.as_bytes(), name.as_bytes(), b"\n", content.as_ref()].concat()
 }
 
+/// Makes every nth seed ask for a step.
+pub fn ask(seeds: &mut [Vec<u8>], nth: usize, step: &str) {
+    seeds.iter_mut().step_by(nth).for_each(|seed| seed.extend(file(step, "")));
+}
+
 impl<'a> Input<'a> {
     pub fn parse(bytes: &'a [u8]) -> Self {
         let starts: Vec<_> = memchr::memmem::find_iter(bytes, MARK).chain([bytes.len()]).collect();

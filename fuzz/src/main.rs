@@ -10,9 +10,10 @@ mod targets;
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use libfuzzer_sys::{fuzz_mutator, fuzz_target};
+use libfuzzer_sys::{Corpus, fuzz_mutator, fuzz_target};
 
 use faults::Faults;
 use input::Input;
@@ -21,6 +22,9 @@ use targets::Target;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// A slower input is not mutated further, or its offspring would take up the whole run.
+const SLOW: Duration = Duration::from_millis(250);
 
 struct Fuzzer {
     target: &'static Target,
@@ -56,12 +60,14 @@ impl Fuzzer {
         })
     }
 
-    fn run(&self, bytes: &[u8]) {
+    fn run(&self, bytes: &[u8]) -> Corpus {
+        let start = Instant::now();
         let run = || (self.target.run)(&Input::parse(bytes));
         match &self.faults {
             Some(faults) => faults.watch(bytes, run),
             None => run(),
         }
+        if start.elapsed() < SLOW { Corpus::Keep } else { Corpus::Reject }
     }
 }
 
@@ -70,7 +76,7 @@ fn save(seeds: &[Vec<u8>], folder: &Path) -> std::io::Result<()> {
     seeds.iter().enumerate().try_for_each(|(number, seed)| std::fs::write(folder.join(number.to_string()), seed))
 }
 
-fuzz_target!(init: Fuzzer::get(), |bytes: &[u8]| Fuzzer::get().run(bytes));
+fuzz_target!(init: Fuzzer::get(), |bytes: &[u8]| -> Corpus { Fuzzer::get().run(bytes) });
 
 fuzz_mutator!(|bytes: &mut [u8], size: usize, most: usize, seed: u32| {
     match Fuzzer::get().mutator.mutate(&bytes[..size], seed).filter(|mutant| mutant.len() <= most) {

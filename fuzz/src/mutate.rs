@@ -5,7 +5,7 @@ use std::ops::Range;
 use fastrand::Rng;
 
 /// Values at the edge of some type or function, with spaces between.
-const EDGE_VALUES: &str = r#"0 -1 0.5 -0.5 32 33 64 128 129 65536 2147483648 4294967295 9223372036854775807
+const EDGE_VALUES: &str = r#"0 -1 0.5 -0.5 32 33 64 128 129 256 2147483648 4294967295 9223372036854775807
     -9223372036854775808 18446744073709551616 1e18 1e308 -1e308 1e999 1e-320 null true false [] {} [[]] [null] [{}]
     "" "*" "é" "日本語" "İ" "\n" "\u0000" "${" "::/0" "0.0.0.0/0" "255.255.255.255/32" "9999-12-31T23:59:59Z""#;
 /// Characters whose length changes with their case or encoding, or that count as space to some functions only.

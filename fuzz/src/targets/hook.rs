@@ -9,15 +9,18 @@ use hardpan::scan::redact::Redactor;
 use serde_json::{Value, json};
 
 use super::Target;
-use crate::input::{Input, file};
+use crate::input::{self, Input, file};
 use crate::samples;
 
 pub const TARGET: Target = Target { name: "hook", run, seeds, sources: &["src/hook", "src/guard", "src/diagnose"] };
 
+/// The shell parser backtracks over open brackets. The hook stops waiting for it, but here its thread would run on.
+const MOST_BRACKETS: usize = 8;
+const POLICY: &str = "hardpan-policy.yaml";
 const ON_DISK: [&str; 7] = [
     "main.tf",
     "terragrunt.hcl",
-    "hardpan-policy.yaml",
+    POLICY,
     "prod/main.tf",
     "env.sh",
     ".terraform/environment",
@@ -26,9 +29,19 @@ const ON_DISK: [&str; 7] = [
 
 fn run(input: &Input) {
     let folder = input.unpack(&ON_DISK);
-    if let Some(line) = input.text("shell") {
+    if let Some(line) = input.text("shell").filter(|line| line.matches(['(', '{', '[']).count() <= MOST_BRACKETS) {
         Redactor::default().script(&line);
-        answer(json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": line}}), &folder);
+        let judge = |line: &str| {
+            answer(
+                json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": line}}),
+                &folder,
+            )
+        };
+        judge(&line);
+        if input.asks_for("destroy") {
+            let line = format!("TF_WORKSPACE=prod terraform destroy\n{line}");
+            assert!(judge(&line).is_some() || input.bytes(POLICY).is_some(), "later lines hid a destroy");
+        }
     }
     if let Some(patch) = input.text("patch") {
         for moment in ["PreToolUse", "PostToolUse"] {
@@ -48,19 +61,19 @@ fn run(input: &Input) {
     }
 }
 
-fn answer(mut event: Value, folder: &Path) {
+fn answer(mut event: Value, folder: &Path) -> Option<Value> {
     event["cwd"] = json!(folder);
     let hook = Hook { policy: None, audit: Audit::new("hook", Some(Path::new("off"))), client: None };
-    if let Ok(Some(answer)) = hook.answer(&event.to_string()) {
-        assert_ne!(answer["hookSpecificOutput"]["permissionDecision"], "allow", "the hook skipped the user's prompt");
-    }
+    let answer = hook.answer(&event.to_string()).ok()??;
+    assert_ne!(answer["hookSpecificOutput"]["permissionDecision"], "allow", "the hook skipped the user's prompt");
+    Some(answer)
 }
 
 fn seeds() -> Vec<Vec<u8>> {
     let literals = samples::literals(&["tests/guard"]);
     let lines = literals.iter().flat_map(|text| text.lines()).filter(|line| line.contains("terra"));
-    let lines = lines.map(|line| file("shell", line.trim().replace('⏎', "\n")));
+    let mut lines: Vec<_> = lines.map(|line| file("shell", line.trim().replace('⏎', "\n"))).collect();
+    input::ask(&mut lines, 4, "destroy");
     let logs = samples::bytes("tests/guard/logs", ".log").map(|log| file("log", log));
-    [samples::written("hook"), lines.chain(logs).collect(), samples::of_tests(&["tests/guard"], "Error:", "log")]
-        .concat()
+    [samples::written("hook"), lines, logs.collect(), samples::of_tests(&["tests/guard"], "Error:", "log")].concat()
 }

@@ -22,6 +22,9 @@ pub fn run(input: &Input, request: &scan::Request) -> Option<scan::Report> {
         }
         review(request);
     }
+    if input.asks_for("crlf") {
+        same_with_crlf(request, &report);
+    }
     if input.asks_for("fix") {
         fix(request, &report);
     }
@@ -35,6 +38,18 @@ pub fn review(request: &scan::Request) {
     report::plan::markdown(&review.digest(1000)).expect("every digest has a Markdown form");
 }
 
+fn same_with_crlf(request: &scan::Request, report: &scan::Report) {
+    let scan::Input::Files(files) = &request.input else { return };
+    if report.errors.is_empty() && files.values().all(|text| !text.contains('\r')) {
+        let files = files.iter().map(|(name, text)| (name.clone(), text.replace('\n', "\r\n"))).collect();
+        let other = scan::run(&scan::Request { input: scan::Input::Files(files), ..request.clone() });
+        let places = |report: &scan::Report| -> Vec<_> {
+            report.findings.iter().map(|finding| (finding.about.rule.clone(), finding.at.clone())).collect()
+        };
+        assert_eq!(other.ok().as_ref().map(places), Some(places(report)), "CRLF changed the findings");
+    }
+}
+
 fn fix(request: &scan::Request, before: &scan::Report) {
     let request = fix::Request { scan: request.clone(), allow_unsafe: true, ..fix::Request::default() };
     let outcome = fix::run(&request).expect("what can be scanned can be fixed");
@@ -43,9 +58,4 @@ fn fix(request: &scan::Request, before: &scan::Report) {
         let after = scan::run(&scan::Request { overlay, ..request.scan }).expect("fixed files can be scanned");
         assert!(after.errors.len() <= before.errors.len(), "a fix broke a file");
     }
-}
-
-/// Makes every nth seed ask for a step.
-pub fn ask(seeds: &mut [Vec<u8>], nth: usize, step: &str) {
-    seeds.iter_mut().step_by(nth).for_each(|seed| seed.extend(crate::input::file(step, "")));
 }

@@ -3,7 +3,7 @@
 use hardpan::scan::{self, Request};
 
 use super::{Target, scanning};
-use crate::input::Input;
+use crate::input::{self, Input};
 use crate::samples;
 
 pub const TARGET: Target = Target { name: "settings", run, seeds, sources: &["src/scan", "src/config.rs"] };
@@ -26,5 +26,7 @@ fn seeds() -> Vec<Vec<u8>> {
     };
     let settings = ["[scan", "[[ignore]]"].map(|clue| samples::of_tests(&tests, clue, "hardpan.toml")).concat();
     let comments = [":ignore", ":skip"].map(|clue| samples::of_tests(&tests, clue, "main.tf")).concat();
-    [samples::written("settings"), settings.into_iter().map(with_code).collect(), comments].concat()
+    let mut seeds = [samples::written("settings"), settings.into_iter().map(with_code).collect(), comments].concat();
+    input::ask(&mut seeds, 2, "crlf");
+    seeds
 }

@@ -4,7 +4,7 @@ use hardpan::scan::{Request, Variable};
 use hardpan_iac::Language;
 
 use super::{Target, scanning};
-use crate::input::Input;
+use crate::input::{self, Input};
 use crate::samples;
 
 pub const TARGET: Target =
@@ -27,8 +27,9 @@ fn seeds() -> Vec<Vec<u8>> {
         samples::rule_examples(Language::CloudFormation),
     ]
     .concat();
-    scanning::ask(&mut seeds, 15, "report");
+    input::ask(&mut seeds, 15, "report");
+    input::ask(&mut seeds, 7, "crlf");
     let mut to_fix = samples::of_tests(&["tests/fix"], "AWS::", "template.yaml");
-    scanning::ask(&mut to_fix, 1, "fix");
+    input::ask(&mut to_fix, 1, "fix");
     [seeds, to_fix].concat()
 }

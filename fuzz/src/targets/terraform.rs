@@ -7,7 +7,7 @@ mod grammar;
 use hardpan_iac::Language;
 
 use super::{Target, scanning};
-use crate::input::file;
+use crate::input::{self, file};
 use crate::samples;
 use grammar::{EXPRESSIONS, Grammar};
 
@@ -27,9 +27,10 @@ fn seeds() -> Vec<Vec<u8>> {
         expressions(),
     ]
     .concat();
-    scanning::ask(&mut seeds, 15, "report");
+    input::ask(&mut seeds, 15, "report");
+    input::ask(&mut seeds, 7, "crlf");
     let mut to_fix = samples::of_tests(&["tests/fix"], "resource \"", "main.tf");
-    scanning::ask(&mut to_fix, 1, "fix");
+    input::ask(&mut to_fix, 1, "fix");
     [seeds, to_fix].concat()
 }
 

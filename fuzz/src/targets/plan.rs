@@ -1,6 +1,6 @@
-//! Plans: the scan, the review, and the guard's reading of a saved plan.
+//! Plans: the scan, the review, and the guard's reading of its variables.
 
-use hardpan::guard::SavedPlan;
+use hardpan::guard::plan_variables;
 use serde_json::Value;
 
 use super::{Target, scanning};
@@ -13,7 +13,7 @@ fn run(input: &Input) {
     let request = input.request();
     scanning::run(input, &request);
     scanning::review(&request);
-    drop(input.text("plan.json").map(SavedPlan::parse));
+    plan_variables(&input.text("plan.json").unwrap_or_default());
 }
 
 fn seeds() -> Vec<Vec<u8>> {

@@ -16,7 +16,14 @@ pub fn run(input: &Input, request: &scan::Request) -> Option<scan::Report> {
         assert!((1..=lines).contains(&finding.at.line), "{} is reported outside its file", finding.about.rule);
     }
     if input.asks_for("report") {
-        let options = Options { shown_from: Severity::Info, fails_from: Some(Severity::Low), base: Path::new("/") };
+        let options = Options {
+            shown_from: Severity::Info,
+            rules: &[],
+            in_full: false,
+            suggests_baseline: true,
+            fails_from: Some(Severity::Low),
+            base: Path::new("/"),
+        };
         for format in [Format::Text, Format::Json, Format::Sarif, Format::Markdown, Format::Junit] {
             format.render(&report, options).expect("every report can be rendered");
         }

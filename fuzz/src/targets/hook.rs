@@ -1,4 +1,4 @@
-//! What the hook and `diagnose` read: shell lines, events, patches, policies and logs. No command is ever run.
+//! What the hook and `diagnose` read: shell lines, Makefiles, events, patches, policies and logs. No command is ever run.
 
 use std::path::Path;
 
@@ -17,12 +17,14 @@ pub const TARGET: Target = Target { name: "hook", run, seeds, sources: &["src/ho
 /// The shell parser backtracks over open brackets. The hook stops waiting for it, but here its thread would run on.
 const MOST_BRACKETS: usize = 8;
 const POLICY: &str = "hardpan-policy.yaml";
-const ON_DISK: [&str; 7] = [
+const ON_DISK: [&str; 9] = [
     "main.tf",
     "terragrunt.hcl",
     POLICY,
     "prod/main.tf",
     "env.sh",
+    "Makefile",
+    "common.mk",
     ".terraform/environment",
     ".terraform/terraform.tfstate",
 ];
@@ -74,6 +76,8 @@ fn seeds() -> Vec<Vec<u8>> {
     let lines = literals.iter().flat_map(|text| text.lines()).filter(|line| line.contains("terra"));
     let mut lines: Vec<_> = lines.map(|line| file("shell", line.trim().replace('⏎', "\n"))).collect();
     input::ask(&mut lines, 4, "destroy");
+    let makefiles = samples::of_tests(&["tests/guard"], "\n\t", "Makefile");
+    lines.extend(makefiles.into_iter().map(|makefile| [makefile, file("shell", "make")].concat()));
     let logs = samples::bytes("tests/guard/logs", ".log").map(|log| file("log", log));
     [samples::written("hook"), lines, logs.collect(), samples::of_tests(&["tests/guard"], "Error:", "log")].concat()
 }

@@ -25,7 +25,7 @@ use anyhow::Result;
 pub use baseline::Baseline;
 pub use compliance::{Compliance, Control, FRAMEWORKS, Status};
 pub use opinion::{Opinion, SecondOpinion};
-pub use read::{Coverage, Unit};
+pub use read::{Coverage, Unit, may_be_document};
 pub use report::{About, Citation, Failure, Finding, Location, ModuleCall, Report, Summary};
 pub use report::{Suppressed, Undetermined, UnusedSuppression};
 pub use request::{Input, Request, Variable};

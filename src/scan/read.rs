@@ -15,8 +15,11 @@ use rayon::prelude::*;
 use super::{Scanner, Variable};
 use crate::catalog::{self, Catalog, Fault};
 
-/// Extensions of the files in a folder that may be templates or plans.
-const DOCUMENT_EXTENSIONS: [&str; 5] = ["yaml", "yml", "json", "template", "cfn"];
+/// Whether a file in a folder may be a template or a plan, going by its extension.
+pub fn may_be_document(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    ["yaml", "yml", "json", "template", "cfn"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+}
 
 /// A configuration, and what it would change if it is a plan.
 pub struct Unit {
@@ -118,10 +121,9 @@ impl Scanner<'_> {
             let (files, faults) = if is_named { (vec![target.clone()], Vec::new()) } else { tree.walk(target, true) };
             found.errors.extend(faults.iter().map(|fault| ReadError::new(target, format!("cannot walk it: {fault}"))));
             for path in files.into_iter().filter(|path| is_named || !self.settings.excludes(path)) {
-                let extension = path.extension().unwrap_or_default();
                 if terraform::is_source_file(&path) || is_named && terraform::is_variables_file(&path) {
                     found.folders.extend(path.parent().map(Path::to_owned));
-                } else if is_named || DOCUMENT_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)) {
+                } else if is_named || may_be_document(&path) {
                     *found.documents.entry(path).or_default() |= is_named;
                 }
             }

@@ -68,3 +68,11 @@ fn a_mistyped_framework_or_a_failing_message_fails_the_rules_test() {
         assert!(String::from_utf8(tested.stdout).unwrap().contains(problem), "{problem}");
     }
 }
+
+#[test]
+fn a_fix_that_sets_one_tag_creates_a_map() {
+    let fix = "  fix {\n set = { \"tags.owner\" = \"shop\" }\n safe = true\n }\n  fail =";
+    let project = Project::new(&[("owner.md", &RULE.replace("  fail =", fix))]);
+    let shown = String::from_utf8(project.run(&["rules", "test", "owner.md", "--show-fixed"]).stdout).unwrap();
+    assert!(shown.contains("tags = {") && shown.contains("1 with a proved fix"), "{shown}");
+}

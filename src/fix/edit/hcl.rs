@@ -78,6 +78,10 @@ impl Editor<'_> {
                 (None, Change::Remove) => {
                     braces.removed.extend(nested.iter().map(|b| parsed.file.offset(b.span.start)))
                 }
+                // Only a provider's schema tells a map from a block, but a resource's own tags are a map.
+                (None, Change::Within(_)) if nested.is_empty() && name == "tags" && block.kind == "resource" => {
+                    braces.arguments.extend(change.created().map(|tags| (name.clone(), render::hcl(&tags))));
+                }
                 (None, Change::Within(_)) if nested.is_empty() => {
                     let lines = render::hcl_block(name, change, &parsed.unit);
                     braces.blocks.extend((!lines.is_empty()).then(String::new).into_iter().chain(lines));

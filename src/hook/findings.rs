@@ -17,10 +17,7 @@ const FRAME: usize = 400;
 
 pub(super) fn added_by(edits: &[Edit], directory: &Path) -> Result<Option<String>> {
     let is_terraform = |edit: &Edit| terraform::is_source_file(&edit.path) || terraform::is_variables_file(&edit.path);
-    let is_template = |edit: &Edit| {
-        let extension = edit.path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        matches!(&*extension, "yaml" | "yml" | "json" | "template" | "cfn") && cloudformation::is_template(&edit.after)
-    };
+    let is_template = |edit: &Edit| scan::may_be_document(&edit.path) && cloudformation::is_template(&edit.after);
     let is_scanned = |edit: &&Edit| edit.before != edit.after && (is_terraform(edit) || is_template(edit));
     let scanned: Vec<_> = edits.iter().filter(is_scanned).collect();
     if scanned.is_empty() {

@@ -255,6 +255,16 @@ fn lines_too_intricate_to_follow_are_denied_only_if_they_name_terraform() {
 }
 
 #[test]
+fn a_number_that_the_parser_cannot_hold_hides_no_command() {
+    let lab = Lab::new();
+    for (command, wanted) in [("terraform destroy", "doubt"), ("ls", "nothing")] {
+        let starts = ["echo 2147483648> a", "echo {1..99999999999999999999}", "cd ~+99999999999999999999"];
+        let lines = starts.map(|start| format!("{start}; {command}"));
+        expect(wanted, lines.iter().map(String::as_str), |line| decision(&lab, "envs/prod", line));
+    }
+}
+
+#[test]
 fn its_own_errors_never_block_but_a_broken_policy_denies() {
     let lab = Lab::new();
     for input in ["", "{", "[1]", "null", r#"{"hook_event_name": "PreToolUse", "tool_input": {"command": 1}}"#] {

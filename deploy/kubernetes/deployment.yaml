@@ -35,7 +35,7 @@ spec:
               app.kubernetes.io/name: hardpan
       containers:
         - name: hardpan
-          image: localhost/hardpan:0.1.0
+          image: localhost/hardpan:0.2.0
           args: [serve]
           env:
             - name: HARDPAN_TOKEN_FILE

@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")"
 
-image=localhost/hardpan:0.1.0
+image=localhost/hardpan:0.2.0
 # Every call names the context, so that no other cluster is touched.
 kube=(kubectl --context kind-hardpan --namespace hardpan)
 

@@ -13,4 +13,4 @@ resources:
 images:
   - name: localhost/hardpan
     newName: localhost/hardpan
-    newTag: 0.1.0
+    newTag: 0.2.0

@@ -33,7 +33,7 @@ impl SavedPlan {
         let changes = plan::read(&file, None).ok().context("`show -json` printed no plan")?.changes;
         let managed = || changes.iter().filter(|change| !change.kind.starts_with("data."));
         let mut destroyed = managed().filter(|change| change.action.destroys());
-        let stateful = destroyed.find_map(|change| Some((&change.kind, data_held_by(&change.kind)?)));
+        let stateful = destroyed.find_map(|change| Some((&change.kind, data_held_by(change)?)));
         let is_total = managed().count() > 0 && managed().all(|change| change.action == plan::Action::Delete);
         let destruction = stateful
             .map(|(kind, data)| format!("the saved plan destroys {data} ({kind})"))

@@ -138,12 +138,6 @@ fn circumstances(before: &Value) -> Vec<&'static str> {
     MEANINGS.into_iter().filter(|(names, _)| names.iter().any(is_on)).map(|(_, meaning)| meaning).collect()
 }
 
-/// What is lost with the resource, which for a parameter depends on its type.
-fn holds(change: &plan::Change) -> Option<&'static str> {
-    let is_secure = || change.before.get("type").is_some_and(|kind| kind.as_str() == Some("SecureString"));
-    data_held_by(&change.kind).or_else(|| (change.kind == "aws_ssm_parameter" && is_secure()).then_some("a secret"))
-}
-
 impl Change {
     fn new(change: &plan::Change, masks: &Masks) -> Option<Self> {
         let (action, order) = match change.action {
@@ -171,7 +165,7 @@ impl Change {
             updates: if action == Action::Update { changed_arguments(change) } else { Vec::new() },
             recreated_as: None,
             destroys: change.action.destroys(),
-            holds: holds(change),
+            holds: data_held_by(change),
             circumstances: circumstances(&change.before),
         })
     }

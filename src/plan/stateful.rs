@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use hardpan_iac::plan::Change;
 use rustc_hash::FxHashMap;
 
 const HOLDERS: [(&str, &str); 19] = [
@@ -52,9 +53,11 @@ const HOLDERS: [(&str, &str); 19] = [
     ),
 ];
 
-/// What is lost with a resource of this Terraform type, if anything is.
-pub fn data_held_by(kind: &str) -> Option<&'static str> {
-    HOLDERS.get(rank(kind)).map(|(what, _)| *what)
+/// What is lost with the resource, if anything is.
+pub fn data_held_by(change: &Change) -> Option<&'static str> {
+    let is_secure = || change.before.get("type").is_some_and(|kind| kind.as_str() == Some("SecureString"));
+    let by_type = HOLDERS.get(rank(&change.kind)).map(|(what, _)| *what);
+    by_type.or_else(|| (change.kind == "aws_ssm_parameter" && is_secure()).then_some("a secret"))
 }
 
 /// Sorts the gravest loss first, and types that hold no data last.

@@ -124,7 +124,11 @@ fn rule(out: &mut String, first: &Finding, places: &ByPlace, most: usize) -> Res
         writeln!(out, "  {DIM}and {}{DIM:#}", counted(places.len() - most, "more place"))?;
     }
     writeln!(out, "{}", wrapped(&plain(&about.remedy)))?;
-    writeln!(out, "  {DIM}Why: hardpan explain {}{DIM:#}\n", plain(&about.rule))
+    let why = match about.is_built_in {
+        true => format!("hardpan explain {}", about.rule),
+        false => about.citations[0].excerpt.replace('\n', " "),
+    };
+    writeln!(out, "{DIM}{}{DIM:#}\n", wrapped(&plain(&format!("Why: {why}"))))
 }
 
 fn wrapped(text: &str) -> String {

@@ -69,6 +69,9 @@ pub struct About {
     pub citations: Vec<Citation>,
     /// Whether the rule has a fix to try.
     pub fixable: bool,
+    /// Whether `explain` has its page, which it has not for the user's own rules.
+    #[serde(skip)]
+    pub is_built_in: bool,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -174,6 +177,7 @@ impl About {
             remedy: rule.remedy.clone(),
             citations: vec![citation],
             fixable: rule.has_fix(),
+            is_built_in: false,
         }
     }
 

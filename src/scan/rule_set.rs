@@ -20,8 +20,8 @@ pub struct Loaded {
 }
 
 impl Loaded {
-    fn new(rule: Rule) -> Arc<Self> {
-        Arc::new(Self { about: Arc::new(About::new(&rule)), rule })
+    fn new(rule: Rule, is_built_in: bool) -> Arc<Self> {
+        Arc::new(Self { about: Arc::new(About { is_built_in, ..About::new(&rule) }), rule })
     }
 
     /// A built-in rule by ID or alias, if its page is one.
@@ -40,8 +40,10 @@ impl Loaded {
 
 fn built_in(page: &'static Page) -> Result<Arc<Loaded>> {
     static PARSED: Memo<&str, Result<Arc<Loaded>, String>> = Memo::bounded(usize::MAX);
-    let parse =
-        || Rule::from_parts(page.id(), page.front(), page.body()).map(Loaded::new).map_err(|error| error.to_string());
+    let parse = || {
+        let rule = Rule::from_parts(page.id(), page.front(), page.body()).map_err(|error| error.to_string())?;
+        Ok(Loaded::new(rule, true))
+    };
     PARSED.get(&page.id(), parse).map_err(|error| anyhow!("the rule {} is broken: {error}", page.id()))
 }
 
@@ -57,7 +59,7 @@ fn read_folder(tree: &Tree, folder: &Path) -> Result<Vec<(PathBuf, Result<Arc<Lo
     let paths = if tree.is_file(folder) { vec![folder.to_owned()] } else { tree.walk(folder, false).0 };
     let read = |path: &Path| {
         let rule = Rule::parse(&path.file_stem().unwrap_or_default().to_string_lossy(), &tree.read(path)?)?;
-        Ok(Loaded::new(rule))
+        Ok(Loaded::new(rule, false))
     };
     let rules: Vec<_> = paths.into_iter().filter(is_rule).map(|path| (path.clone(), read(&path))).collect();
     if rules.is_empty() {

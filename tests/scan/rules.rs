@@ -35,6 +35,8 @@ fn a_users_rule_is_tested_and_run_with_no_rebuild() {
     let project = Project::new(&[("rules/volume-owner.md", &RULE.replace('\n', "\r\n")), ("main.tf", VOLUME)]);
     assert!(project.run(&["rules", "test", "rules"]).status.success());
     assert_eq!(project.scan(&["--rules", "rules"]).found("volume-owner"), ["main.tf:1 aws_ebs_volume.data"]);
+    let text = String::from_utf8(project.run(&["scan", "--rules", "rules"]).stdout).unwrap();
+    assert!(text.contains("Why: Nobody answers for it."), "{text}");
 
     project.write("rules/volume-owner.md", RULE.replace("!present", "present"));
     let tested = project.run(&["rules", "test", "rules"]);

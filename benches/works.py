@@ -43,7 +43,7 @@ def tool_event(name: str, folder: Path, tool: str, **tool_input: str) -> Json:
 
 def edited(path: Path) -> Work:
     event = tool_event("PostToolUse", path.parent, "Write", file_path=str(path), content=path.read_text())
-    return Work(hook_event=event)
+    return Work(["scan", "--format=json", path], hook_event=event)
 
 
 def on_code(settings: Settings) -> Iterator[Feature]:
@@ -93,7 +93,7 @@ def on_code(settings: Settings) -> Iterator[Feature]:
     for repository in settings.terraform[:1]:
         by_size = sorted(repository.rglob("*.tf"), key=lambda path: path.stat().st_size)
         files |= {"the median file": by_size[len(by_size) // 2], "the largest file": by_size[-1]}
-    yield feature("Check an edit", edited, files)
+    yield feature("Check one file", edited, files)
 
 
 def on_commands(settings: Settings) -> Iterator[Feature]:

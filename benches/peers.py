@@ -40,7 +40,7 @@ class Comparison:
     ours: Cost
     peer: str
     theirs: Cost
-    floor: float | None = None
+    floor: float = 0
 
     @property
     def speedup(self) -> float:
@@ -106,7 +106,7 @@ def measure(settings: Settings) -> list[Comparison]:
     comparisons = [*scans(settings), *searches(settings), *cve_matches(settings)]
     for each in comparisons:
         ours, theirs = each.ours, each.theirs
-        times = [each.work, duration(each.floor) if each.floor else "", duration(ours.seconds)]
+        times = [each.work, duration(each.floor) if each.floor > 0.0001 else "", duration(ours.seconds)]
         times += [each.peer, duration(theirs.seconds), number(each.speedup)]
         row(*times, memory(ours.megabytes), memory(theirs.megabytes), number(theirs.megabytes / ours.megabytes))
     return comparisons

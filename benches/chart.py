@@ -6,7 +6,7 @@ from html import escape
 from peers import Comparison
 from tables import number
 
-LABELS, DECADE, LINE, TOP = 300, 80, 26, 62
+LABELS, DECADE, LINE, TOP = 350, 80, 26, 62
 SHORTEST = 1e-5
 TICKS = {1e-4: "0.1 ms", 1e-3: "1 ms", 1e-2: "10 ms", 1e-1: "0.1 s", 1: "1 s", 10: "10 s"}
 FLOOR, OURS, THEIRS = "#999", "#0969da", "#bc4c00"

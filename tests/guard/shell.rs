@@ -255,11 +255,17 @@ fn lines_too_intricate_to_follow_are_denied_only_if_they_name_terraform() {
 }
 
 #[test]
-fn a_number_that_the_parser_cannot_hold_hides_no_command() {
+fn a_line_that_makes_the_parser_panic_hides_no_command() {
     let lab = Lab::new();
     for (command, wanted) in [("terraform destroy", "doubt"), ("ls", "nothing")] {
-        let starts = ["echo 2147483648> a", "echo {1..99999999999999999999}", "cd ~+99999999999999999999"];
-        let lines = starts.map(|start| format!("{start}; {command}"));
+        let huge = "99999999999999999999";
+        let lines = [
+            format!("echo 2147483648> a; {command}"),
+            format!("echo {{1..{huge}}}; {command}"),
+            format!("cd ~+{huge}; {command}"),
+            format!("cd ~-{huge}; {command}"),
+            format!("{command}; $(<< <${{#}}''\n"),
+        ];
         expect(wanted, lines.iter().map(String::as_str), |line| decision(&lab, "envs/prod", line));
     }
 }

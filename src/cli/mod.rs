@@ -1,6 +1,7 @@
 //! The command line: arguments in, text or JSON out. The work is done by the capabilities.
 
 mod agent;
+mod can;
 mod completions;
 mod deployments;
 mod diagnose;
@@ -16,6 +17,7 @@ mod info;
 mod mcp;
 mod modules;
 mod output;
+mod paths;
 mod plan;
 mod rules;
 mod scan;
@@ -50,6 +52,10 @@ enum Command {
     Fix(fix::Args),
     /// List an input's resources, and review what a plan would do
     Plan(plan::Args),
+    /// Show the chains from the internet, CI and each identity to administrator and to data
+    Paths(paths::Args),
+    /// Say whether an identity may call an action on a resource, and why
+    Can(can::Args),
     /// List the deployments and environments that a scan would judge, and why
     Deployments(deployments::Args),
     /// Search the guidance, rules and module pages
@@ -94,6 +100,8 @@ impl Command {
             Self::Scan(args) => scan::run(args),
             Self::Fix(args) => fix::run(args),
             Self::Plan(args) => plan::run(args),
+            Self::Paths(args) => paths::run(args),
+            Self::Can(args) => can::run(args),
             Self::Deployments(args) => deployments::run(args),
             Self::Search(args) => search::run(args),
             Self::Explain(args) => explain::run(args),

@@ -11,6 +11,14 @@ pub enum Format {
     Json,
 }
 
+/// For a reply that can also go into a pull request.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum PageFormat {
+    Text,
+    Json,
+    Markdown,
+}
+
 /// Prints `reply` as JSON, or as what `text` renders.
 pub fn show<T: Serialize>(
     format: Format,

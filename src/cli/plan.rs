@@ -6,6 +6,7 @@ use hardpan_report as report;
 use hardpan_rules::Severity;
 use hardpan_scan::{Gate, plan};
 
+use super::output::PageFormat;
 use super::scan_input::{EnvironmentArgs, InputArgs};
 use super::{FINDINGS, UNREADABLE, output};
 
@@ -20,7 +21,7 @@ pub struct Args {
     #[command(flatten)]
     environments: EnvironmentArgs,
     #[arg(long, short, value_enum, default_value = "text")]
-    format: Format,
+    format: PageFormat,
     /// Show each resource's evaluated attributes, with secrets masked
     #[arg(long)]
     show_attributes: bool,
@@ -36,13 +37,6 @@ pub struct Args {
     /// Exit with 1 if it introduces a finding of this severity or worse
     #[arg(long, value_name = "SEVERITY", default_value = "none")]
     fail_on: Gate,
-}
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Markdown,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -70,7 +64,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         0
     };
     let is_whole =
-        args.all || args.show_attributes || args.format == Format::Json || !review.is_plan;
+        args.all || args.show_attributes || args.format == PageFormat::Json || !review.is_plan;
     let bytes = if review.changes.len() <= FEW_CHANGES {
         FEW_CHANGES_BYTES
     } else {
@@ -86,9 +80,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         review.without_findings_below(least).digest(bytes)
     };
     output::print(&match args.format {
-        Format::Text => report::plan::text(&review)?,
-        Format::Markdown => report::plan::markdown(&review)?,
-        Format::Json => serde_json::to_string_pretty(&review)? + "\n",
+        PageFormat::Text => report::plan::text(&review)?,
+        PageFormat::Markdown => report::plan::markdown(&review)?,
+        PageFormat::Json => serde_json::to_string_pretty(&review)? + "\n",
     })?;
     Ok(ExitCode::from(status))
 }

@@ -11,4 +11,4 @@ pub mod value;
 pub use deployment::{Deployment, PartOf};
 pub use not_read::NotRead;
 pub use resource::{Call, Gap, Language, Provenance, Provider, Resource, Role};
-pub use value::{Cause, Data, Origin, Shape, Unknown, Value};
+pub use value::{Cause, Data, Occurrence, Origin, Shape, Unknown, Value};

@@ -1,5 +1,6 @@
 //! Renders a scan's report. Whatever came from the scanned code stays text in every format.
 
+pub mod can;
 mod completeness;
 pub mod deployments;
 mod environments;
@@ -9,6 +10,7 @@ mod ledger;
 pub mod markdown;
 mod opinion;
 mod options;
+pub mod paths;
 pub mod plan;
 mod recognize;
 mod sarif;

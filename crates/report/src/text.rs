@@ -380,7 +380,7 @@ fn describe_cause(entries: &[&Undetermined]) -> String {
     )
 }
 
-fn coloured_place(at: &Location) -> String {
+pub(crate) fn coloured_place(at: &Location) -> String {
     format!("{PLACE}{}:{}{PLACE:#}", plain(&at.file), at.line)
 }
 

@@ -119,6 +119,10 @@ impl<'a> Subject<'a> {
         })
     }
 
+    pub(crate) fn memos(&self) -> &'a functions::Memos {
+        self.links.memos_of_rules()
+    }
+
     /// The result of `compute` for this function and key, worked out once for all rules on this resource.
     pub(crate) fn remember(
         &self,
@@ -286,7 +290,7 @@ impl Run<'_> {
             target: target.map(|target| ptr::from_ref(target).addr()),
         };
 
-        links.parts.get(&key, || {
+        self.subject.memos().parts.get(&key, || {
             // It has an evaluator of its own, so that no resource's allowance of steps depends on which asked first.
             let subject = Subject::new(target.unwrap_or(self.subject.resource), links);
             let run = Run {

@@ -5,6 +5,7 @@
 //! (`check`), and joins the results into a [`Report`] (`assemble`). `ledger` adds what was not judged, and `gate`
 //! then says whether the run passes.
 
+pub mod access;
 mod assemble;
 mod baseline;
 mod census;

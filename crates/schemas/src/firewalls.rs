@@ -19,6 +19,12 @@ pub struct Firewalls {
     pub acl_types: Vec<&'static str>,
     /// Where standalone rules name their network ACL.
     pub acl_references: Vec<TypePath>,
+    /// Where standalone rules name their security group.
+    pub group_references: Vec<TypePath>,
+    /// Where prefix lists have their ranges.
+    pub prefix_lists: Vec<TypePath>,
+    /// Where standalone entries name their prefix list.
+    pub prefix_list_entries: Vec<TypePath>,
     pub spellings: Spellings,
     forms: FxHashMap<&'static str, RuleForm>,
 }
@@ -48,6 +54,8 @@ pub struct Spellings {
     pub from_port: Vec<&'static str>,
     pub to_port: Vec<&'static str>,
     pub cidr: Vec<&'static str>,
+    pub prefix_list: Vec<&'static str>,
+    pub peer_group: Vec<&'static str>,
     pub description: Vec<&'static str>,
     pub number: Vec<&'static str>,
     pub action: Vec<&'static str>,
@@ -69,6 +77,13 @@ impl Firewalls {
                 }
                 ["acl", kind] => facts.acl_types.push(kind),
                 ["acl-rule", kind, path] => facts.acl_references.push(TypePath { kind, path }),
+                ["group-rule", kind, path] => facts.group_references.push(TypePath { kind, path }),
+                ["prefix-list", kind, path] => facts.prefix_lists.push(TypePath { kind, path }),
+                ["prefix-list-entry", kind, path] => {
+                    facts.prefix_list_entries.push(TypePath { kind, path })
+                }
+                ["prefix-list-id", ref names @ ..] => spellings.prefix_list.extend(names),
+                ["peer-group", ref names @ ..] => spellings.peer_group.extend(names),
                 ["protocol", ref names @ ..] => spellings.protocol.extend(names),
                 ["port-range", ref names @ ..] => spellings.port_range.extend(names),
                 ["from-port", ref names @ ..] => spellings.from_port.extend(names),

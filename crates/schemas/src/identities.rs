@@ -15,6 +15,8 @@ pub static IDENTITIES: LazyLock<Identities> = LazyLock::new(Identities::read);
 /// The contents of `data/identities.tsv`.
 #[derive(Default)]
 pub struct Identities {
+    pub role_types: Vec<&'static str>,
+    pub permission_set_types: Vec<&'static str>,
     pub user_types: Vec<&'static str>,
     pub group_types: Vec<&'static str>,
     pub managed_policy_types: Vec<&'static str>,
@@ -47,6 +49,8 @@ impl Identities {
         let mut facts = Self::default();
         for row in table::rows(include_str!("../data/identities.tsv")) {
             match row[..] {
+                ["role", kind] => facts.role_types.push(kind),
+                ["permission-set", kind] => facts.permission_set_types.push(kind),
                 ["user", kind] => facts.user_types.push(kind),
                 ["group", kind] => facts.group_types.push(kind),
                 ["managed-policy", kind] => facts.managed_policy_types.push(kind),

@@ -4,14 +4,18 @@
 //! is first used.
 
 pub mod actions;
+pub mod arns;
 pub mod attributes;
 pub mod cloud_control;
 pub mod firewalls;
 pub mod holdings;
 pub mod identities;
+pub mod managed_policies;
 pub mod naming;
 pub mod policies;
+pub mod reach;
 pub mod releases;
+pub mod resource_types;
 pub mod safeguards;
 pub mod sam;
 mod table;

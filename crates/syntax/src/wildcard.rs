@@ -4,8 +4,10 @@
 enum Dialect {
     /// `*` is any text, and case matters.
     Plain,
-    /// `?` is also any one byte, and case does not matter.
+    /// `?` is also any one character, and case does not matter.
     Iam,
+    /// `?` is also any one character, and case matters.
+    Arn,
 }
 
 /// Whether `text` fits a pattern in which only `*` is special.
@@ -18,6 +20,11 @@ pub fn matches(pattern: &str, text: &str) -> bool {
 /// A `*` in `text` fits only a `*`, so this also says whether one pattern covers another.
 pub fn matches_iam(pattern: &str, text: &str) -> bool {
     fits(pattern.as_bytes(), text.as_bytes(), Dialect::Iam)
+}
+
+/// Whether `text` fits a policy's pattern for an ARN or a condition's value, with `*` and `?`, minding case.
+pub fn matches_arn(pattern: &str, text: &str) -> bool {
+    fits(pattern.as_bytes(), text.as_bytes(), Dialect::Arn)
 }
 
 fn fits(pattern: &[u8], text: &[u8], dialect: Dialect) -> bool {
@@ -34,6 +41,11 @@ fn fits(pattern: &[u8], text: &[u8], dialect: Dialect) -> bool {
             Some(&wanted) if byte_fits(wanted, byte, dialect) => {
                 in_pattern += 1;
                 in_text += 1;
+
+                // A `?` takes a whole character, whose further bytes all start with the bits 10.
+                while wanted == b'?' && text.get(in_text).is_some_and(|next| next >> 6 == 0b10) {
+                    in_text += 1;
+                }
             }
             _ => {
                 // The last `*` takes one byte more, and the rest is tried again. No earlier `*` could do better.
@@ -51,6 +63,7 @@ fn fits(pattern: &[u8], text: &[u8], dialect: Dialect) -> bool {
 fn byte_fits(wanted: u8, byte: u8, dialect: Dialect) -> bool {
     match dialect {
         Dialect::Plain => wanted == byte,
+        Dialect::Arn => wanted == byte || wanted == b'?',
         Dialect::Iam => wanted.eq_ignore_ascii_case(&byte) || (wanted == b'?' && byte != b'*'),
     }
 }

@@ -1,5 +1,6 @@
 //! The tools, one a file. See [`super::tool::Tool`].
 
+pub mod check_access;
 pub mod fix;
 pub mod get_guidance;
 pub mod host;
@@ -21,6 +22,7 @@ pub fn all() -> Vec<Entry> {
         entry::<scan::Scan>(),
         entry::<fix::Fix>(),
         entry::<review_plan::ReviewPlan>(),
+        entry::<check_access::CheckAccess>(),
         entry::<modules::SearchModules>(),
         entry::<modules::GetModule>(),
         entry::<modules::ModulesList>(),

@@ -3,8 +3,11 @@
 mod compare;
 mod container;
 pub mod json;
+pub mod leaves;
+pub mod logic;
 mod origin;
 mod partial;
+pub mod text;
 mod types;
 mod unknown;
 
@@ -13,7 +16,7 @@ use std::sync::Arc;
 use container::Measure;
 pub use container::{List, Object};
 use hardpan_syntax::{Scalar, hcl};
-pub use origin::Origin;
+pub use origin::{Occurrence, Origin};
 pub use partial::{Members, Partial, UnnamedEntry};
 use smol_str::{SmolStr, ToSmolStr};
 pub use types::{Field, Type, unify};

@@ -22,6 +22,14 @@ pub struct Origin {
     pub assumed: bool,
 }
 
+/// One fault behind a finding.
+#[derive(Clone, Debug)]
+pub struct Occurrence {
+    /// Such as `tcp/5432 from 0.0.0.0/0` or `iam:AttachUserPolicy`.
+    pub name: String,
+    pub origin: Origin,
+}
+
 impl Value {
     /// Records that a file gives this value to the deployment at `line`, so that a finding points there.
     ///

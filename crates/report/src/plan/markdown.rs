@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use hardpan_scan::plan::{Change, Issue, Listed, Review, TypeCount, Warning};
+use hardpan_scan::plan::{Change, Issue, Listed, OpenedPath, Review, TypeCount, Warning};
 
 use super::{notes, omits_changes, totals};
 use crate::markdown::{Row, code, error_row, escaped, table};
@@ -74,6 +74,12 @@ fn sections(review: &Review) -> Vec<Section> {
         });
     }
     sections.push(Section {
+        title: "Paths opened",
+        list: "paths_opened",
+        columns: &["Severity", "Path"],
+        rows: review.paths_opened.iter().map(path_row).collect(),
+    });
+    sections.push(Section {
         title: "New findings",
         list: "new_findings",
         columns: &["Severity", "Finding", "Resource", "Rule"],
@@ -106,6 +112,11 @@ fn count_row(entry: &TypeCount) -> Row {
         code(&entry.kind),
         entry.count.to_string(),
     ]
+}
+
+fn path_row(path: &OpenedPath) -> Row {
+    let names: Vec<_> = path.through.iter().map(|name| code(name)).collect();
+    vec![path.severity.to_string(), names.join(" → ")]
 }
 
 fn issue_row(issue: &Issue) -> Row {

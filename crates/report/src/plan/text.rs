@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use anstyle::{AnsiColor, Style};
 use hardpan_rules::Severity;
 use hardpan_scan::Failure;
-use hardpan_scan::plan::{Action, Change, Issue, Listed, Review, TypeCount, Warning};
+use hardpan_scan::plan::{Action, Change, Issue, Listed, OpenedPath, Review, TypeCount, Warning};
 
 use super::{notes, omits_changes, totals};
 use crate::plain;
@@ -85,6 +85,12 @@ fn sections(review: &Review) -> Vec<Section> {
                 .iter()
                 .map(warning_line)
                 .collect(),
+        },
+        Section {
+            title: "Paths opened",
+            style: yellow,
+            list: "paths_opened",
+            lines: review.paths_opened.iter().map(path_line).collect(),
         },
         Section {
             title: "New findings",
@@ -184,4 +190,13 @@ fn coloured_action(action: Action) -> String {
         Action::Create => AnsiColor::Green.on_default(),
     };
     format!("{colour}{:7}{colour:#}", action.name())
+}
+
+fn path_line(path: &OpenedPath) -> String {
+    let style = style_of(path.severity);
+    format!(
+        "{style}{:8}{style:#} {}",
+        path.severity,
+        plain(&path.through.join(" → "))
+    )
 }

@@ -11,19 +11,11 @@ mod search;
 
 use std::collections::BTreeSet;
 
-use hardpan_model::Origin;
+use hardpan_model::Occurrence;
 
 use self::causes::Causes;
 use crate::engine::Run;
 use crate::{Rule, Subject};
-
-/// One fault behind a finding.
-#[derive(Clone, Debug)]
-pub struct Occurrence {
-    /// Such as `tcp/5432 from 0.0.0.0/0` or `iam:AttachUserPolicy`.
-    pub name: String,
-    pub origin: Origin,
-}
 
 impl Subject<'_> {
     /// Each fault that makes this resource fail `rule`. A lone fault with no name of its own gives an empty list.

@@ -3,8 +3,8 @@
 use hardpan_model::value::json;
 use hardpan_model::{Data, Shape, Value};
 
-use super::logic::answer;
 use super::{Arity, Function, Reads};
+use hardpan_model::value::logic::answer;
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function {

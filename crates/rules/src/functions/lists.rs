@@ -1,12 +1,13 @@
 //! Questions about lists, where one value counts as a list of one.
 
-use hardpan_model::{Data, Origin, Shape, Value};
+use hardpan_model::value::leaves::{each, leaves, may_be_list};
+use hardpan_model::{Data, Origin, Value};
 use hardpan_syntax::memo::Memo;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::logic::{all, answer, any, options, truth, unanimous};
 use super::{Arity, Function, Reads};
 use crate::Subject;
+use hardpan_model::value::logic::{all, answer, any, options, truth, unanimous};
 
 /// `has` builds an index of a list that is longer.
 const MAX_UNINDEXED_ITEMS: usize = 64;
@@ -65,15 +66,6 @@ pub(super) const FUNCTIONS: &[Function] = &[
 /// The indexes of long lists, by where each list is in memory.
 pub(super) type Memos = Memo<usize, ListIndex>;
 
-/// The values as one flat list, without nulls.
-pub(crate) fn each(values: &[Value]) -> Vec<Value> {
-    values
-        .iter()
-        .flat_map(leaves)
-        .filter(|value| !value.is_null())
-        .collect()
-}
-
 /// [`each`] as a value. It is marked as assumed if it may really have more or fewer elements.
 fn flat_list(values: &[Value]) -> Value {
     let assumed = values.iter().any(|value| {
@@ -96,40 +88,6 @@ fn is_single(list: &Value) -> Value {
     answer(Some(!list.origin.assumed && list.items().len() == 1), list)
 }
 
-/// The leaves of nested lists. A null element stays, since it is a false answer, but a null list is empty.
-fn leaves(value: &Value) -> Vec<Value> {
-    let mut leaves = Vec::new();
-    if !value.is_null() {
-        add_leaves(value.clone(), &mut leaves);
-    }
-    leaves
-}
-
-fn add_leaves(value: Value, leaves: &mut Vec<Value>) {
-    if let Some(lists) = options(&value)
-        && may_be_list(&value)
-    {
-        leaves.extend(leaves_of_choice(&value, lists));
-    } else if let Some(sublists) = value.sublists() {
-        for list in sublists {
-            add_leaves(list, leaves);
-        }
-    } else if value.as_slice().is_some() {
-        for item in value.items() {
-            add_leaves(item, leaves);
-        }
-    } else {
-        leaves.push(value);
-    }
-}
-
-/// Whether it is a list, or an unknown condition may choose one.
-fn may_be_list(value: &Value) -> bool {
-    value.as_slice().is_some()
-        || value.as_partial().is_some_and(|partial| !partial.is_map())
-        || options(value).is_some_and(|options| options.iter().any(may_be_list))
-}
-
 /// Whether it is, or has at any depth, a list whose elements are not settled.
 fn holds_undecided_list(value: &Value) -> bool {
     if value.is_wholly_known() {
@@ -139,50 +97,6 @@ fn holds_undecided_list(value: &Value) -> bool {
         Some(items) => items.iter().any(holds_undecided_list),
         None => may_be_list(value),
     }
-}
-
-/// The leaves of a choice among lists. Those of `var.x ? ["a", "b"] : ["a"]` are `"a"`, and either `"b"` or null.
-fn leaves_of_choice(choice: &Value, lists: &[Value]) -> Vec<Value> {
-    let mut lists: Vec<_> = lists
-        .iter()
-        .map(|list| leaves(&choice.hand_down(list)))
-        .collect();
-    let Some((first, others)) = lists.split_first() else {
-        return Vec::new();
-    };
-
-    // What all of the lists hold is certain.
-    let mut common = fingerprints(first);
-    for list in others {
-        common = &common & &fingerprints(list);
-    }
-    let mut found: Vec<_> = first
-        .iter()
-        .filter(|leaf| common.contains(&leaf.fingerprint()))
-        .cloned()
-        .collect();
-
-    // Each further leaf is one of theirs, or null for a list that has run out.
-    for list in &mut lists {
-        list.retain(|leaf| !common.contains(&leaf.fingerprint()));
-    }
-    let longest = lists.iter().map(Vec::len).max().unwrap_or_default();
-    for index in 0..longest {
-        let options = lists
-            .iter()
-            .map(|list| list.get(index).cloned().unwrap_or_default())
-            .collect();
-        found.push(Value::shaped_unknown(
-            "each",
-            &[choice.clone(), index.into()],
-            Shape::Either(options),
-        ));
-    }
-    found
-}
-
-fn fingerprints(values: &[Value]) -> FxHashSet<u64> {
-    values.iter().map(Value::fingerprint).collect()
 }
 
 /// An element that a `for` may have skipped, and is true otherwise, cannot make `all` false.
@@ -243,7 +157,7 @@ fn has(subject: &Subject, list: &Value, wanted: &Value) -> Value {
     if let Some(items) = list.as_slice()
         && items.len() > MAX_UNINDEXED_ITEMS
     {
-        return subject.links.memos.lists.with(
+        return subject.memos().lists.with(
             &items.as_ptr().addr(),
             || ListIndex::new(list),
             |index| list.hand_down(&index.has(wanted)),

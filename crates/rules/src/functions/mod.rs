@@ -5,9 +5,8 @@
 mod effects;
 mod general;
 mod lists;
-mod logic;
 pub(crate) mod network;
-pub(crate) mod policy;
+mod policy;
 mod related;
 pub(crate) mod secrets;
 mod tags;
@@ -17,11 +16,13 @@ use std::sync::LazyLock;
 
 use hardpan_model::Value;
 use hardpan_model::eval::{Error, Result};
+pub(crate) use hardpan_model::value::leaves::each;
+use hardpan_syntax::memo::Memo;
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::effects::{Reads, reads_of};
-pub(crate) use self::lists::each;
 use crate::Subject;
+use crate::shared::PartKey;
 
 /// A function that checks can call.
 pub(crate) struct Function {
@@ -55,12 +56,12 @@ impl Function {
     }
 }
 
-/// What functions work out once for a whole configuration.
+/// What checks work out once for a whole configuration.
 #[derive(Default)]
 pub(crate) struct Memos {
+    /// The values of the shared parts of checks.
+    pub parts: Memo<PartKey, Result<Value>>,
     lists: lists::Memos,
-    network: network::Memos,
-    policy: policy::Memos,
     secrets: secrets::Memos,
 }
 

@@ -5,9 +5,9 @@ use std::slice;
 use hardpan_model::{Resource, Value};
 use smol_str::SmolStr;
 
-use super::logic::answer;
 use super::{Arity, Function, Reads, each};
 use crate::{Links, Subject};
+use hardpan_model::value::logic::answer;
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function {

@@ -12,10 +12,10 @@ use rustc_hash::FxHashMap;
 
 pub(super) use self::duplicates::Memos;
 use self::search::Secret;
-use super::logic::answer;
 use super::{Arity, Function, Reads};
 use crate::Subject;
-use crate::engine::occurrences::Occurrence;
+use hardpan_model::Occurrence;
+use hardpan_model::value::logic::answer;
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function {

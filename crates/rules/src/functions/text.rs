@@ -1,15 +1,13 @@
 //! Questions about text that may be partly unknown.
 
 use hardpan_model::eval::{Error, Result};
+use hardpan_model::value::text::{HOLE, known_text};
 use hardpan_model::{Shape, Value};
 use hardpan_syntax::memo::Memo;
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::logic::{answer, options, unanimous};
 use super::{Arity, Function, Reads};
-
-/// Stands for an unknown piece of text. It is never a wildcard.
-pub(super) const HOLE: &str = "\u{1}";
+use hardpan_model::value::logic::{answer, options, unanimous};
 
 const MAX_CACHED_PATTERNS: usize = 4096;
 
@@ -27,15 +25,6 @@ pub(super) const FUNCTIONS: &[Function] = &[
         run: |_, args| Ok(answer(version_below(&args[0], &args[1]), &args[0])),
     },
 ];
-
-/// What is known of a text, with a [`HOLE`] for each unknown piece.
-pub(super) fn known_text(value: &Value) -> String {
-    match value.as_unknown().map(|unknown| &unknown.shape) {
-        Some(Shape::Text(pieces)) => pieces.iter().map(known_text).collect(),
-        Some(_) => HOLE.to_owned(),
-        None => value.to_text().unwrap_or_default().into(),
-    }
-}
 
 /// Whether each unknown piece of a text is a mere identifier, such as a resource's ID.
 fn lacks_only_identifiers(value: &Value) -> bool {

@@ -33,12 +33,11 @@ impl Checker for CloudControlChecker {
         }
 
         let twin_links = Links::new(&twins);
-        let links = Links::new(configuration);
         for twin in &twins.resources {
             let pair = Pair {
                 written: written[&(&twin.address, twin.span)],
                 twin: Subject::new(twin, &twin_links),
-                links: &links,
+                links: &context.links,
             };
             pair.check(context, recorder)?;
         }

@@ -7,10 +7,12 @@ mod focus;
 mod inner_templates;
 mod module_calls;
 mod named_values;
+mod paths;
 mod recorder;
 mod rules;
 
 use anyhow::Result;
+use hardpan_access::Links;
 use hardpan_model::Deployment;
 
 pub(crate) use doubt::Doubt;
@@ -25,6 +27,7 @@ use crate::{Finding, Project, Scanner, Suppressed, Undetermined, Unit};
 #[rustfmt::skip]
 static CHECKERS: &[&dyn Checker] = &[
     &rules::RuleChecker,
+    &paths::PathChecker,
     &cloud_control::CloudControlChecker,
     &module_calls::ModuleCallChecker,
     &inner_templates::InnerTemplateChecker,
@@ -44,6 +47,7 @@ struct CheckContext<'a> {
     /// The rules and settings that govern the deployment.
     project: &'a Project,
     unit: &'a Unit<'a>,
+    links: Links<'a>,
     redactor: LazyRedactor<'a>,
     /// Results in these are wanted, though their file was not named.
     uses_of_named_values: named_values::Uses,
@@ -86,6 +90,7 @@ pub(crate) fn run_checkers(scanner: &Scanner, unit: &Unit) -> Result<Checked> {
         scanner,
         project: scanner.projects.of(configuration.root()),
         unit,
+        links: Links::new(configuration),
         redactor: LazyRedactor::new(configuration, &scanner.workspace.sources),
     };
 

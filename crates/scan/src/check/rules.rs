@@ -22,8 +22,8 @@ pub(super) struct RuleChecker;
 
 impl Checker for RuleChecker {
     fn check<'a>(&self, context: &'a CheckContext<'a>, recorder: &mut Recorder<'a>) -> Result<()> {
-        let links = Links::new(&context.unit.configuration);
-        let assignments = focus::assign_rules(context, &links)?;
+        let links = &context.links;
+        let assignments = focus::assign_rules(context, links)?;
 
         // Each job has a recorder of its own. They are joined in the resources' order.
         let job_recorders: Vec<Recorder> = assignments
@@ -32,7 +32,7 @@ impl Checker for RuleChecker {
             .fold(
                 || Recorder::new(context),
                 |mut job_recorder, assignment| {
-                    check_resource(context, &links, &assignment, &mut job_recorder);
+                    check_resource(context, links, &assignment, &mut job_recorder);
                     job_recorder
                 },
             )

@@ -9,7 +9,7 @@ use super::Review;
 pub const DIGEST_BYTES: usize = 3900;
 
 /// Room for the summary, `omitted` and the keys.
-const FRAME_BYTES: usize = 620;
+const FRAME_BYTES: usize = 680;
 
 impl Review {
     /// Only counts the new findings that are less severe than `least`.
@@ -39,6 +39,7 @@ impl Review {
             Share::new("cannot_judge", &mut self.cannot_judge, 2),
             Share::new("protections_removed", &mut self.protections_removed, 3),
             Share::new("changes", &mut self.changes, 2),
+            Share::new("paths_opened", &mut self.paths_opened, 1),
             Share::new("new_findings", &mut self.new_findings, 1),
             Share::new("by_type", &mut self.by_type, 1),
             Share::new("resources", &mut self.resources, 1),

@@ -5,13 +5,16 @@ use hardpan_readers::Configuration;
 use hardpan_readers::plan::{Action, Plan};
 use rustc_hash::FxHashSet;
 
+use crate::access::{Chain, opened_paths};
 use crate::read::SharedInputs;
-use crate::{Checked, Finding, Scanner, Unit};
+use crate::{Finding, Scanner, Unit};
 
 #[derive(Default)]
 pub(super) struct Findings {
     pub new: Vec<Finding>,
     pub existing: Vec<Finding>,
+    /// The paths that the change opens.
+    pub paths: Vec<Chain>,
     /// How many findings the change ends.
     pub resolved: usize,
 }
@@ -41,13 +44,17 @@ pub(super) fn compare(scanner: &Scanner, plan: Plan, shared: SharedInputs) -> Re
 
     let mut changes = plan.changes.iter();
     if changes.all(|change| change.action == Action::NoOp) {
-        findings.existing = check(scanner, plan.configuration, shared)?.findings;
+        findings.existing = scanner
+            .check(&unit_of(plan.configuration, shared))?
+            .findings;
         return Ok(findings);
     }
 
     // A comment may accept the state as it is and not as it will be, so both sides get the whole check.
-    let before = check(scanner, plan.before(), shared)?;
-    let after = check(scanner, plan.configuration, shared)?;
+    let before = unit_of(plan.before(), shared);
+    let after = unit_of(plan.configuration, shared);
+    findings.paths = opened_paths(scanner, &before, &after)?;
+    let (before, after) = (scanner.check(&before)?, scanner.check(&after)?);
 
     let mut earlier: FxHashSet<_> = before.findings.iter().map(FindingKey::of).collect();
     for finding in after.findings {
@@ -75,10 +82,10 @@ pub(super) fn compare(scanner: &Scanner, plan: Plan, shared: SharedInputs) -> Re
     Ok(findings)
 }
 
-fn check(scanner: &Scanner, configuration: Configuration, shared: SharedInputs) -> Result<Checked> {
-    scanner.check(&Unit {
+fn unit_of(configuration: Configuration, shared: SharedInputs) -> Unit {
+    Unit {
         configuration,
         changes: None,
         shared,
-    })
+    }
 }

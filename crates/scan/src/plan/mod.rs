@@ -14,7 +14,7 @@ pub use digest::DIGEST_BYTES;
 use hardpan_readers::plan::Plan;
 pub use listing::{Listed, list};
 pub use loss::lost_by;
-pub use review::{Issue, Review, Summary, TypeCount, Warning};
+pub use review::{Issue, OpenedPath, Review, Summary, TypeCount, Warning};
 
 use crate::{Failure, Request, Scanner};
 

@@ -13,6 +13,7 @@ use serde::Serialize;
 use super::changes::{self, Action, Change};
 use super::protections::{self, Deletions};
 use super::{Listed, findings, listing};
+use crate::access::Chain;
 use crate::read::SharedInputs;
 use crate::redact::LazyRedactor;
 use crate::{Failure, Finding, Location, Redacted, Scanner, Workspace};
@@ -27,6 +28,8 @@ pub struct Review {
     /// Destroyed or replaced resources that may hold data: their types do not tell.
     pub cannot_judge: Vec<Warning>,
     pub protections_removed: Vec<Warning>,
+    /// Chains to administrator or to data that the change opens.
+    pub paths_opened: Vec<OpenedPath>,
     /// Findings that the change introduces.
     pub new_findings: Vec<Issue>,
     /// Destructive ones first.
@@ -57,6 +60,7 @@ pub struct Summary {
     pub data_loss: usize,
     pub cannot_judge: usize,
     pub protections_removed: usize,
+    pub paths_opened: usize,
     pub new_findings: usize,
     pub existing_findings: usize,
     pub resolved_findings: usize,
@@ -74,6 +78,26 @@ pub struct TypeCount {
 pub struct Warning {
     pub address: Redacted,
     pub detail: Redacted,
+}
+
+/// A path, in brief. `hardpan paths` on the plan gives its steps.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct OpenedPath {
+    pub severity: Severity,
+    pub goal: &'static str,
+    /// Its origin, and then where each step leads.
+    pub through: Vec<Redacted>,
+}
+
+impl From<Chain> for OpenedPath {
+    fn from(chain: Chain) -> Self {
+        let ends = chain.steps.into_iter().map(|step| step.to);
+        Self {
+            severity: chain.severity,
+            goal: chain.goal,
+            through: [chain.from].into_iter().chain(ends).collect(),
+        }
+    }
 }
 
 /// A finding, in brief.
@@ -130,6 +154,7 @@ impl Review {
         let findings = findings::compare(scanner, plan, shared)?;
         review.new_findings = findings.new.into_iter().map(Issue::from).collect();
         review.existing_findings = findings.existing.into_iter().map(Issue::from).collect();
+        review.paths_opened = findings.paths.into_iter().map(OpenedPath::from).collect();
         review.summary.resolved_findings = findings.resolved;
         Ok(review)
     }
@@ -145,6 +170,7 @@ impl Review {
             review.summary.resolved_findings += share.summary.resolved_findings;
             review.errors.extend(share.errors);
             review.protections_removed.extend(share.protections_removed);
+            review.paths_opened.extend(share.paths_opened);
             review.new_findings.extend(share.new_findings);
             review.existing_findings.extend(share.existing_findings);
             review.changes.extend(share.changes);
@@ -161,6 +187,7 @@ impl Review {
     fn sort(&mut self) {
         self.changes
             .sort_by_cached_key(|change| (change.action, Holding::of_type(&change.kind)));
+        self.paths_opened.sort_by_key(|path| Reverse(path.severity));
         self.new_findings
             .sort_by_key(|issue| Reverse(issue.severity));
         self.existing_findings
@@ -213,6 +240,7 @@ impl Review {
         summary.data_loss = self.data_loss.len();
         summary.cannot_judge = self.cannot_judge.len();
         summary.protections_removed = self.protections_removed.len();
+        summary.paths_opened = self.paths_opened.len();
         summary.new_findings = self.new_findings.len();
         summary.existing_findings = self.existing_findings.len();
 

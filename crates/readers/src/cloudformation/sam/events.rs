@@ -175,6 +175,7 @@ fn route<'a>(sam: &'a SamResource, event: &Event, api: &SamResource) -> Option<G
         sam.generate("AWS::ApiGatewayV2::Route", &suffix)
             .set("ApiId", api.main_reference())
             .set("RouteKey", route_key(method, event.get("Path")))
+            .set("Target", sam.reference("", "Arn"))
     } else {
         let requires_key = or(
             event.get("Auth.ApiKeyRequired"),
@@ -183,6 +184,7 @@ fn route<'a>(sam: &'a SamResource, event: &Event, api: &SamResource) -> Option<G
         sam.generate("AWS::ApiGateway::Method", &suffix)
             .set("RestApiId", api.main_reference())
             .set("HttpMethod", method)
+            .set("Integration", object([("Uri", sam.reference("", "Arn"))]))
             .set("ApiKeyRequired", event.route_setting(requires_key))
             .set("RequestValidatorId", request_validator(event, api))
     };

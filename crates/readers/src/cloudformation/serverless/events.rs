@@ -18,8 +18,8 @@ pub(super) fn lower(function: &Function) -> Vec<Draft> {
             continue;
         };
         let mut made = match kind.as_str() {
-            "http" => method(&settings, function.provider),
-            "httpApi" => route(&settings, function.provider),
+            "http" => method(&settings, function),
+            "httpApi" => route(&settings, function),
             "sqs" | "stream" => mapping(&kind, &settings, function),
             _ => continue,
         };
@@ -88,12 +88,12 @@ fn rest_api(provider: &Value) -> Draft {
 }
 
 /// `event` is a map, or a text such as `GET orders`.
-fn method(event: &Value, provider: &Value) -> Draft {
+fn method(event: &Value, function: &Function) -> Draft {
     let verb = match event.as_str() {
         Some(text) => text.split(' ').next().into(),
         None => field(event, "method"),
     };
-    let api = at_path(provider, "apiGateway.restApiId");
+    let api = at_path(function.provider, "apiGateway.restApiId");
     let has_schemas = !at_path(event, "request.schemas").is_null();
     let validator = has_schemas.then(|| Value::reference(&"RequestValidator".into(), "Ref"));
 
@@ -109,12 +109,13 @@ fn method(event: &Value, provider: &Value) -> Draft {
             ("ApiKeyRequired", field(event, "private")),
             ("AuthorizationType", authorization_type(event)),
             ("RequestValidatorId", validator.into()),
+            ("Integration", wrap("Uri", &function.arn())),
         ],
     )
 }
 
 /// `event` is a map, or a text such as `GET /orders` or `*`.
-fn route(event: &Value, provider: &Value) -> Draft {
+fn route(event: &Value, function: &Function) -> Draft {
     let key = match event.as_str() {
         Some("*") => "$default".into(),
         Some(_) => event.clone(),
@@ -127,7 +128,7 @@ fn route(event: &Value, provider: &Value) -> Draft {
             Value::concatenated(vec![verb, " ".into(), path])
         }
     };
-    let api = at_path(provider, "httpApi.id");
+    let api = at_path(function.provider, "httpApi.id");
 
     draft(
         "AWS::ApiGatewayV2::Route",
@@ -135,6 +136,7 @@ fn route(event: &Value, provider: &Value) -> Draft {
         [
             ("ApiId", or(api, Value::reference(&HTTP_API.into(), "Ref"))),
             ("RouteKey", key),
+            ("Target", function.arn()),
             ("AuthorizationType", authorization_type(event)),
         ],
     )

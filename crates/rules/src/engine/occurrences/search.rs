@@ -10,7 +10,7 @@ use super::Occurrence;
 use super::causes::Causes;
 use crate::Subject;
 use crate::engine::Run;
-use crate::functions::{self, each, network, policy, secrets};
+use crate::functions::{self, each, network, secrets};
 
 /// The arguments that tell a resource's nested blocks apart, such as its containers, disks or cache behaviours.
 const BLOCK_NAME_ARGUMENTS: [&str; 7] = [
@@ -212,7 +212,7 @@ impl Search<'_> {
         };
 
         for (key, element) in iterations(for_expr, &collection) {
-            let opening = network::opening_name(&element);
+            let opening = hardpan_access::firewall::opening_name(&element);
             let block = name_of_block(self.run.subject, &element);
 
             if let Some(name) = &for_expr.key_name {
@@ -290,7 +290,7 @@ impl Search<'_> {
         let links = self.run.subject.links;
         let resource = links.resource_of(&self.value(args.first()?)?)?;
         let fault = steps.first()?.as_key()?;
-        Some(Causes::named(policy::occurrences(
+        Some(Causes::named(hardpan_access::faults::occurrences(
             links, resource, function, fault,
         )))
     }

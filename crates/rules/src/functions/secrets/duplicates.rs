@@ -61,8 +61,8 @@ pub(super) fn is_reported_elsewhere(subject: &Subject, secret: &Secret) -> bool 
     }
 
     let links = subject.links;
-    let best_ranks = links
-        .memos
+    let best_ranks = subject
+        .memos()
         .secrets
         .best_ranks
         .get_or_init(|| best_ranks(links.configuration));

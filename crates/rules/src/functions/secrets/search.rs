@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 
 use super::embedded::{Embedded, TextKind, secrets_in};
 use super::plausible::{self, Usage};
-use crate::functions::text::{HOLE, known_text};
+use hardpan_model::value::text::{HOLE, known_text};
 
 /// Below keys that end so, names are the user's own and say less about their values than a provider's arguments do.
 const FREE_FORM_ENDINGS: [&str; 6] = [

@@ -2,7 +2,7 @@
 
 use hardpan_model::secrets;
 
-use crate::functions::text::HOLE;
+use hardpan_model::value::text::HOLE;
 
 /// How the address of a secret starts. `AQIC` opens what KMS has encrypted.
 const POINTER_STARTS: [&str; 11] = [

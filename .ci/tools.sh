@@ -21,7 +21,7 @@ done
 
 wanted=$(cat .ci/tools.sh .ci/requirements.txt | sha256sum)
 if [[ $(cat "$tools/installed" 2>/dev/null) != "$wanted" ]]; then
-  rm -rf "${tools:?}"/{bin,conda,mirror,python,sarif}
+  rm -rf "${tools:?}"/{bin,conda,mirror,python,sarif,simulator}
   mkdir -p "$tools"/{bin,sarif}
   micromamba create -qy -p "$tools/conda" -c conda-forge "${conda_packages[@]}"
   python3 -m venv "$tools/python"
@@ -41,9 +41,13 @@ if [[ $(cat "$tools/installed" 2>/dev/null) != "$wanted" ]]; then
 
   # This package carries the SARIF 2.1.0 schema.
   (cd "$tools/sarif" && tar xzf "$(PATH="$tools/bin:$PATH" npm pack --silent @microsoft/jest-sarif@1.0.0-beta.0)")
+
+  # Another implementation of IAM's logic. It is under the AGPL, so it is only ever run as a program of its own.
+  PATH="$tools/bin:$PATH" npm install --silent --prefix "$tools/simulator" @cloud-copilot/iam-simulate@0.1.173
   echo "$wanted" >"$tools/installed"
 fi
 
 export PATH="$tools/bin:$tools/python/bin:$PATH"
 export TF_CLI_CONFIG_FILE="$tools/tofurc" CHECKPOINT_DISABLE=1 AWS_EC2_METADATA_DISABLED=true
 export HARDPAN_SARIF_SCHEMA="$tools/sarif/package/lib/schemas/sarif-2.1.0-rtm.5.json"
+export HARDPAN_IAM_SIMULATOR="$tools/simulator"

@@ -133,3 +133,25 @@ def osv_dump(path: Path, records: int) -> Path:
         for number in range(records):
             dump.writestr(f"{number}.json", osv_record(number))
     return path
+
+
+def roles(count: int) -> Iterator[str]:
+    """Roles that may each pass any role to a function, so that every pair of them is a step."""
+    for at in range(count):
+        yield f"""
+resource "aws_iam_role" "r{at}" {{
+  assume_role_policy = jsonencode({{
+    Statement = [{{ Effect = "Allow", Action = "sts:AssumeRole", Principal = {{ Service = "lambda.amazonaws.com" }} }}]
+  }})
+}}
+resource "aws_iam_role_policy" "r{at}" {{
+  role   = aws_iam_role.r{at}.id
+  policy = jsonencode({{ Statement = [{{ Effect = "Allow", Action = ["iam:PassRole", "lambda:*"], Resource = "*" }}] }})
+}}
+"""
+    yield """
+resource "aws_iam_role_policy_attachment" "administrator" {
+  role       = aws_iam_role.r0.id
+  policy_arn = "arn:aws:iam::aws:policy/AdministratorAccess"
+}
+"""

@@ -72,6 +72,9 @@ def on_code(settings: Settings) -> Iterator[Feature]:
     scan, fix = on_path(["scan", "--format=json"], "scan"), on_path(["fix", "--unsafe"], "fix", unsafe=True)
     terraform, templates = real(settings.terraform), real(settings.cloudformation)
     linked = generated("linked resources", "main.tf", inputs.linked_resources, 2000)
+    roles = generated("roles", "main.tf", inputs.roles, 500)
+    question = {"identity": "r1", "action": "iam:PassRole", "resource": "r0"}
+    check_access = on_path(["can", *question.values()], "check_access", **question)
     plans = {"one small plan": PLAN, **generated("changes, 20 MB", "plan.json", inputs.plan, 5000)}
 
     yield feature("Scan Terraform", scan, {"one file": SHOP / "main.tf", **terraform})
@@ -83,6 +86,8 @@ def on_code(settings: Settings) -> Iterator[Feature]:
     yield feature("Scan to SARIF", on_path(["scan", "--format=sarif"]), terraform)
     yield feature("Scan with a baseline", with_baseline, terraform)
     yield feature("Review a plan", on_path(["plan"], "review_plan"), plans)
+    yield feature("Find paths", on_path(["paths", "--format=json"]), {**terraform, **roles})
+    yield feature("Check access", check_access, roles)
     yield feature("Fix Terraform", fix, {"shop": SHOP, **terraform})
     yield feature("Fix one file", fix, generated("volumes", "main.tf", inputs.volumes, 500))
     yield feature("Fix CloudFormation", fix, templates)

@@ -28,7 +28,7 @@ def line_of(data: Any, service: str) -> str:
 
     keys: dict[str, int] = {}
     actions = []
-    for name in sorted(data.actions.get_actions_for_service(service), key=lambda name: name.replace(" ", "")):
+    for name in sorted(data.actions.get_actions_for_service(service), key=lambda name: name.replace(" ", "").lower()):
         action = data.actions.get_action_details(service, name)
         used_types = []
         used_keys = list(action["conditionKeys"])

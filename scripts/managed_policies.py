@@ -19,7 +19,7 @@ def packed(actions: list[str]) -> str:
     for action in sorted({action.strip() for action in actions}):
         service, _, name = action.partition(":")
         by_service.setdefault(service, []).append(name)
-    return " ".join(f"{service}:{','.join(names)}".rstrip(":") for service, names in by_service.items())
+    return " ".join(f"{service}:{','.join(names)}".rstrip(":") for service, names in sorted(by_service.items()))
 
 
 def main() -> None:

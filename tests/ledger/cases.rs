@@ -1,4 +1,4 @@
-//! The cases in `tests/fixtures/deployments`: each is a deployment that a scan could overlook or misjudge.
+//! The cases in `tests/fixtures/deployments` and `policies`: each is something that a scan could overlook or misjudge.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -71,8 +71,9 @@ fn set_up(folder: &Path, case: &Case) -> Project {
 
 #[test]
 fn each_case_gets_its_right_answer() {
-    let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/deployments");
-    for entry in cases.read_dir().unwrap() {
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
+    let cases = ["deployments", "policies"].map(|area| fixtures.join(area).read_dir().unwrap());
+    for entry in cases.into_iter().flatten() {
         let folder = entry.unwrap().path();
         let case: Case =
             serde_json::from_slice(&std::fs::read(folder.join("expected.json")).unwrap()).unwrap();

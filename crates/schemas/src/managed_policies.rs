@@ -5,8 +5,7 @@ use crate::table;
 const TABLE: &str = include_str!("../data/managed-policies.tsv");
 
 /// How the names end of the policies outside `/service-role/` that AWS writes for one service's own role or agent.
-const PRESCRIBED_ENDINGS: [&str; 7] = [
-    "Role",
+const PRESCRIBED_ENDINGS: [&str; 6] = [
     "Policy",
     "PolicyV2",
     "Core",
@@ -37,6 +36,7 @@ impl ManagedPolicy {
     /// Whether AWS's instructions for a service say to attach it, so that its breadth is not the user's choice.
     pub fn is_prescribed(self) -> bool {
         self.path == "/service-role/"
+            || self.name.contains("Role")
             || PRESCRIBED_ENDINGS
                 .iter()
                 .any(|ending| self.name.ends_with(ending))

@@ -26,7 +26,10 @@ pub struct TypeFacts {
     pub parts: Vec<Link>,
     /// What names it, and has settings that count as its own.
     pub settings: Vec<Link>,
+    /// What it names whose messages its function is called with.
+    pub feeds: Vec<Link>,
     pub roles: Vec<&'static str>,
+    pub code: Vec<&'static str>,
     pub keys: Vec<&'static str>,
     pub groups: Vec<&'static str>,
     pub subnets: Vec<&'static str>,
@@ -86,7 +89,9 @@ impl Reach {
             }
             ["part", owner, path, kind] => self.facts(owner).parts.push(Link { kind, path }),
             ["setting", kind, path, owner] => self.facts(owner).settings.push(Link { kind, path }),
+            ["feed", owner, path, kind] => self.facts(owner).feeds.push(Link { kind, path }),
             ["role", kind, path] => self.facts(kind).roles.push(path),
+            ["code", kind, path] => self.facts(kind).code.push(path),
             ["key", kind, path] => self.facts(kind).keys.push(path),
             ["groups", kind, path] => self.facts(kind).groups.push(path),
             ["subnets", kind, path] => self.facts(kind).subnets.push(path),

@@ -44,6 +44,10 @@ pub fn run(input: &Input, request: &scan::Request) -> Option<scan::Report> {
                 .expect("every report can be rendered");
         }
         review(request);
+        if let Ok(paths) = scan::access::paths(request, None, None) {
+            report::paths::text(&paths, true).expect("all paths have a text form");
+            report::paths::markdown(&paths, true).expect("all paths have a Markdown form");
+        }
     }
     if input.asks_for("crlf") {
         same_with_crlf(request, &report);

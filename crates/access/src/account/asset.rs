@@ -18,6 +18,12 @@ use crate::policy::arn::Arn;
 use crate::policy::{CURRENT_VERSION, Document, Policy};
 use crate::{Links, symbols};
 
+const CODE_TYPES: [&str; 4] = [
+    "aws_ecr_repository",
+    "AWS::ECR::Repository",
+    "aws_launch_template",
+    "AWS::EC2::LaunchTemplate",
+];
 const KEY_TYPES: [&str; 2] = ["aws_kms_key", "AWS::KMS::Key"];
 
 #[derive(Clone)]
@@ -29,6 +35,8 @@ pub struct Asset<'a> {
     pub target: Target,
     /// The pattern of the ARNs of what it holds, such as a bucket's objects.
     pub inner: Option<SmolStr>,
+    /// The ARNs of what a workload's code is read from, such as a script in a bucket.
+    pub code: Vec<SmolStr>,
     pub policies: Vec<Policy<'a>>,
     /// The resource, and then all whose settings count as its own. Empty for one that is not in the code.
     pub parts: Vec<&'a Resource>,
@@ -45,6 +53,7 @@ impl<'a> Asset<'a> {
                 ..Target::new(arns::arn_of(links, resource))
             },
             inner: arns::inner_arn_of(links, resource),
+            code: code_of(links, &parts),
             policies: policies_of(links, &parts),
             parts,
         }
@@ -72,6 +81,7 @@ impl<'a> Asset<'a> {
             noun: "",
             target,
             inner: None,
+            code: Vec::new(),
             policies: Vec::new(),
             parts: Vec::new(),
         }
@@ -81,11 +91,19 @@ impl<'a> Asset<'a> {
         self.parts.first().copied()
     }
 
-    /// Its own ARN or the pattern of its contents', whichever the action is called on.
+    /// Its own ARN, the pattern of its contents', and those of its code.
+    pub fn arns(&self) -> impl Iterator<Item = &SmolStr> {
+        [&self.target.arn]
+            .into_iter()
+            .chain(&self.inner)
+            .chain(&self.code)
+    }
+
+    /// Of those, whichever the action is called on.
     pub fn arn_for(&self, action: &str) -> Option<&SmolStr> {
         let patterns = resource_types::arn_patterns_of(action)?;
-        let mut arns = [&self.target.arn].into_iter().chain(&self.inner);
-        arns.find(|arn| patterns.iter().any(|pattern| is_of_type(pattern, arn)))
+        self.arns()
+            .find(|arn| patterns.iter().any(|pattern| is_of_type(pattern, arn)))
     }
 
     /// The key in this code without which its data cannot be read.
@@ -158,6 +176,31 @@ fn parts_of<'a>(links: &Links<'a>, resource: &'a Resource) -> Vec<&'a Resource> 
         ptr::eq(*part, resource) || !links.configuration.guessed.contains(&part.address)
     });
     parts
+}
+
+fn code_of(links: &Links, parts: &[&Resource]) -> Vec<SmolStr> {
+    let mut found = Vec::new();
+    for part in parts {
+        for source in REACH
+            .of(&part.kind)
+            .code
+            .iter()
+            .flat_map(|path| values_at(&part.attributes, path))
+        {
+            for kind in CODE_TYPES {
+                let named = links.resources_named_by(Some(part), &source, kind);
+                found.extend(named.iter().map(|resource| arns::arn_of(links, resource)));
+            }
+
+            let text = arns::text_of(links, &source);
+            if let Some(object) = text.strip_prefix("s3://") {
+                found.push(format!("arn:aws:s3:::{object}").into());
+            } else if text.starts_with("arn:aws:s3:::") {
+                found.push(format!("{text}/*").into());
+            }
+        }
+    }
+    found
 }
 
 fn policies_of<'a>(links: &'a Links<'a>, parts: &[&'a Resource]) -> Vec<Policy<'a>> {

@@ -193,6 +193,9 @@ fn of_stranger(request: &Request, key: &str) -> Fact {
 fn of_target(request: &Request, key: &str) -> Option<Fact> {
     let (name, tag) = key.split_once('/')?;
     if name.ends_with(":resourcetag") || name == "s3:buckettag" {
+        if request.target.is_retagged {
+            return Some(Fact::free(None));
+        }
         return Some(tag_in(&request.target.tags, tag));
     }
     None

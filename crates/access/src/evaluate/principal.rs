@@ -34,7 +34,16 @@ pub(super) fn names_caller(
         let principals = statement.principals.iter();
         return any(principals.map(|principal| fits(request, statement, principal, naming)));
     }
-    if naming != Naming::Directly {
+
+    // Not being listed names no session of a role in particular, so its boundary still counts.
+    let is_role = matches!(request.caller.kind, CallerKind::Role);
+    if naming
+        != if is_role {
+            Naming::AsRole
+        } else {
+            Naming::Directly
+        }
+    {
         return Truth::No;
     }
 
@@ -59,9 +68,9 @@ fn fits(request: &Request, statement: &Statement, principal: &Principal, naming:
 
     let fits = match (principal.kind.as_str(), caller.kind) {
         ("aws", _) if is_anyone(&id.text) => {
-            // A role that trusts every account does not thereby trust a service or an identity provider.
-            let is_trust = statement.allows && request.action.starts_with("sts:");
-            Truth::from(is_direct && (caller.is_iam_identity() || !is_trust))
+            // A role that trusts everyone does not thereby trust an identity provider, which it must name.
+            let is_federated = matches!(caller.kind, CallerKind::Federated(_));
+            Truth::from(is_direct && (statement.denies || !is_federated))
         }
         ("aws", CallerKind::User | CallerKind::Role) => identity_fits(request, &id.pattern, naming),
         ("service", CallerKind::Service) if is_direct => {

@@ -131,6 +131,8 @@ pub struct Target {
     pub is_foreign: bool,
     /// Whether it stands for every resource of its kind, and so has no property that a condition could ask for.
     pub is_typical: bool,
+    /// Whether the caller has given it the tags that it likes.
+    pub is_retagged: bool,
 }
 
 impl Target {
@@ -142,6 +144,7 @@ impl Target {
             tags: Some(Vec::new()),
             is_foreign: false,
             is_typical: false,
+            is_retagged: false,
         }
     }
 

@@ -59,7 +59,7 @@ fn check_oidc(trusted: &Trusted, issuer: Issuer, faults: &mut Faults) {
         Issuer::GitHub => ("github_any_owner", "sub"),
         Issuer::Shared(host) => ("shared_issuer", host),
         Issuer::Kubernetes => ("any_service_account", "sub"),
-        Issuer::Other => ("any_subject", "sub"),
+        Issuer::Directory | Issuer::Other => ("any_subject", "sub"),
     };
 
     // Beside this fault, the lesser ones are not worth a finding.

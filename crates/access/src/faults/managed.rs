@@ -6,7 +6,7 @@ use hardpan_syntax::memo::Memo;
 
 use super::{Examiner, Faults, permissions};
 use crate::Links;
-use crate::policy::{Policy, attached};
+use crate::policy::{Answer, attached, managed};
 
 /// The faults that are worth a finding in a policy that the user cannot edit, gravest first.
 const FAULTS: [&str; 13] = [
@@ -30,36 +30,42 @@ type Fault = (&'static str, String);
 
 /// Notes one fault for each policy, since there is one thing to do about it: attach a narrower one.
 pub fn check(links: &Links, resource: &Resource, faults: &mut Faults) {
-    static GRAVEST: Memo<&str, Option<Fault>> = Memo::bounded(usize::MAX);
-
-    let mut names = attached::managed_policies(links, resource)
-        .items()
-        .collect::<Vec<_>>();
-    names.retain(|name| name.as_str().is_none_or(is_judged_by_content));
-    if names.is_empty() {
-        return;
-    }
-
-    for policy in attached::attached_by(links, resource) {
-        let Some(name) = policy
-            .managed_name
-            .filter(|name| is_judged_by_content(name))
+    for name in attached::managed_policies(links, resource).items() {
+        let Some((fault, detail)) = name.as_str().and_then(|name| gravest_fault(links, name))
         else {
             continue;
         };
-        let Some((fault, detail)) = GRAVEST.get(&name, || gravest_fault(links, &policy)) else {
-            continue;
-        };
 
-        let detail = format!("{detail} (in {name})");
-        if policy.present.is_yes() && faults.lists(fault) {
-            faults.add_occurrence(detail.clone(), policy.attached_at);
+        if faults.lists(fault) {
+            faults.add_occurrence(detail.clone(), name.origin);
         }
-        faults.note_at(fault, policy.attached_at, policy.present, &detail);
+        faults.note_at(fault, name.origin, Answer::Yes, &detail);
     }
 }
 
-fn is_judged_by_content(name: &str) -> bool {
+/// The gravest fault in the content of the AWS managed policy with this name, if it is judged by that.
+pub fn gravest_fault(links: &Links, name: &str) -> Option<Fault> {
+    static GRAVEST: Memo<&str, Option<Fault>> = Memo::bounded(usize::MAX);
+
+    let policy = ManagedPolicy::named(name).filter(|&policy| is_judged_by_content(policy))?;
+    GRAVEST.get(&policy.name, || {
+        let mut faults = Faults::default();
+        permissions::check(
+            &Examiner::of_holder(links, &managed::document_of(policy)),
+            &mut faults,
+        );
+
+        let found = faults.into_value();
+        let (fault, detail) = FAULTS
+            .into_iter()
+            .find_map(|fault| Some((fault, found.get(fault)?.to_text()?)))?;
+        Some((fault, format!("{detail} (in {name})")))
+    })
+}
+
+fn is_judged_by_content(policy: ManagedPolicy) -> bool {
+    let name = policy.name;
+
     // A rule of its own reports each of these by name.
     let has_own_rule = name.starts_with("AdministratorAccess")
         || name.starts_with("AWSSSOM")
@@ -72,15 +78,5 @@ fn is_judged_by_content(name: &str) -> bool {
                 | "ReadOnlyAccess"
                 | "AWSCloudShellFullAccess"
         );
-    !has_own_rule && ManagedPolicy::named(name).is_some_and(|policy| !policy.is_prescribed())
-}
-
-fn gravest_fault(links: &Links, policy: &Policy) -> Option<Fault> {
-    let mut faults = Faults::default();
-    permissions::check(&Examiner::of_holder(links, &policy.document), &mut faults);
-
-    let found = faults.into_value();
-    FAULTS
-        .into_iter()
-        .find_map(|name| Some((name, found.get(name)?.as_str()?.to_owned())))
+    !has_own_rule && !policy.is_prescribed()
 }

@@ -22,6 +22,7 @@ use hardpan_model::{Occurrence, Resource, Value};
 use hardpan_schemas::policies::PolicyKind;
 
 use self::examiner::Examiner;
+pub use self::managed::gravest_fault as managed_policy_fault;
 use self::notes::Faults;
 use crate::Links;
 use crate::policy::attached;

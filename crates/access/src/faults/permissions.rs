@@ -98,7 +98,8 @@ fn makes_administrator(examiner: &Examiner, allow: &Statement) -> Answer {
 /// Notes a statement that grants actions without naming them. Says whether no milder fault of it is worth a finding.
 fn check_unnamed_actions(examiner: &Examiner, allow: &Statement, faults: &mut Faults) -> bool {
     let makes_administrator = makes_administrator(examiner, allow);
-    if examiner.takes_back(allow, "*") || makes_administrator.is_yes() {
+    let would_if_present = !allow.present.is_yes() && !makes_administrator.is_no();
+    if examiner.takes_back(allow, "*") || makes_administrator.is_yes() || would_if_present {
         return true;
     }
 

@@ -125,7 +125,7 @@ impl<'a> Abilities<'a> {
     /// The identities with an Allow for resources whose names start as this one's does.
     pub fn naming(&self, asset: &Asset) -> Vec<usize> {
         let mut identities = Vec::new();
-        for arn in [&asset.target.arn].into_iter().chain(&asset.inner) {
+        for arn in asset.arns() {
             let name = Arn::parse(arn).map_or(arn.as_str(), |arn| arn.resource);
             for &length in self.prefix_lengths.range(..=name.len()) {
                 if let Some(found) = name

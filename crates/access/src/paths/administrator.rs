@@ -193,10 +193,10 @@ fn use_on_typical<'a>(
                 format!("the account has an administrator's role that trusts {service}"),
             )
         }
-        TechniqueKind::Enter if !technique.is_uncertain => {
+        TechniqueKind::Enter if !technique.is_uncertain && !technique.needs_code() => {
             let typical = map.assets[map.declared_assets..]
                 .iter()
-                .find(|asset| asset.noun == noun)?;
+                .find(|asset| asset.noun == noun && !matches!(noun, "queue" | "topic"))?;
             let found = graph.on_asset(graph.identity(source).actor(), technique, typical)?;
             (
                 found,
@@ -313,7 +313,7 @@ fn through_others<'a>(
         let last = Rc::new(last);
 
         let to_other = Routes::to(graph, vec![Seed::goal(Node::Identity(other))], limit);
-        for &node in &to_other.reached {
+        for &node in to_other.reached.iter().skip(1) {
             if to_rewriter
                 .cost_from(node)
                 .is_some_and(|cost| cost.certainty == Certainty::Firm)

@@ -1,22 +1,20 @@
-//! Where outsiders get in: the internet, other accounts, and the holders of an identity provider's tokens.
+//! Where outsiders get in: the internet, other accounts, and identity providers.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use smol_str::{SmolStr, format_smolstr};
+use smol_str::SmolStr;
 
 use super::graph::{Graph, Node, last_name};
-use super::network;
 use super::step::{Basis, Certainty, Step, StepKind};
 use super::technique::TechniqueKind;
 use super::{ANY_ACCOUNT, INTERNET};
+use super::{network, token_holders};
 use crate::account::{Actor, Asset, Call, IdentityKind, buckets};
-use crate::arns::setting;
-use crate::evaluate::{Caller, CallerKind, CanClaim, Stance};
+use crate::evaluate::{Caller, CallerKind, Stance};
+use crate::policy::Term;
 use crate::policy::arn::{Arn, is_account_id, whole_account};
-use crate::policy::tokens::{self, GITHUB_HOST, Issuer, Subject};
-use crate::policy::{Statement, Term};
-use crate::symbols::{self, ACCOUNT};
+use crate::symbols::ACCOUNT;
 
 /// How many can use an entrance, from the most to the fewest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -54,7 +52,7 @@ pub fn all<'a>(graph: &Graph<'a>) -> Vec<Entrance<'a>> {
     for (position, identity) in graph.map.account.identities.iter().enumerate() {
         if identity.kind == IdentityKind::Role {
             add_accounts(graph, Node::Identity(position), &mut entrances);
-            add_token_holders(graph, position, &mut entrances);
+            entrances.extend(token_holders::entrances_to(graph, position));
         }
     }
     for position in 0..graph.map.declared_assets {
@@ -72,7 +70,7 @@ pub fn all<'a>(graph: &Graph<'a>) -> Vec<Entrance<'a>> {
 
 /// Adds the callers of other accounts, or of none, that a node's own policy lets in.
 fn add_accounts<'a>(graph: &Graph<'a>, node: Node, entrances: &mut Vec<Entrance<'a>>) {
-    let asset = asset_of(graph, node);
+    let asset = graph.map.asset_of(node);
     let allows = || {
         asset
             .policies
@@ -131,10 +129,6 @@ fn add_accounts<'a>(graph: &Graph<'a>, node: Node, entrances: &mut Vec<Entrance<
     }
 }
 
-fn asset_of<'a>(graph: &Graph<'a>, node: Node) -> &'a Asset<'a> {
-    graph.map.asset_of(node)
-}
-
 fn is_held_back(graph: &Graph, asset: &Asset) -> bool {
     let bucket = asset.resource().filter(|_| asset.noun == "bucket");
     bucket.is_some_and(|bucket| buckets::restricts_public_policy(graph.map.account.links, bucket))
@@ -160,7 +154,7 @@ fn admit<'a>(
     stance: Stance,
     node: Node,
 ) -> Option<Step<'a>> {
-    let asset = asset_of(graph, node);
+    let asset = graph.map.asset_of(node);
 
     for position in graph.techniques_for(node) {
         let technique = &graph.map.techniques.all[position];
@@ -201,7 +195,7 @@ fn admit<'a>(
     ))
 }
 
-fn call_on<'a>(
+pub(super) fn call_on<'a>(
     graph: &Graph<'a>,
     caller: &Caller,
     action: &str,
@@ -218,192 +212,4 @@ fn call_on<'a>(
         .permits
         .call_on_some(Actor::outsider(caller), call, &asset.policies)?;
     Some(basis)
-}
-
-/// Some of an identity provider's users.
-struct Holders {
-    openness: Openness,
-    can_claim: CanClaim,
-    /// Who they are, in words.
-    who: String,
-}
-
-/// Adds, for each provider that a role trusts, the widest circle of its users that gets in.
-fn add_token_holders<'a>(graph: &Graph<'a>, role: usize, entrances: &mut Vec<Entrance<'a>>) {
-    let links = graph.map.account.links;
-    let node = Node::Identity(role);
-    let asset = asset_of(graph, node);
-
-    let mut best: Vec<(&str, Entrance)> = Vec::new();
-    for allow in asset
-        .policies
-        .iter()
-        .flat_map(|policy| policy.document.allows())
-    {
-        for provider in allow.principals_of("federated") {
-            let is_saml = provider.text.contains("saml-provider/")
-                || !allow.may_cover("sts:AssumeRoleWithWebIdentity");
-            let issuer = if is_saml {
-                Issuer::Other
-            } else {
-                Issuer::of(links, allow, provider)
-            };
-            let action = if is_saml {
-                "sts:assumerolewithsaml"
-            } else {
-                "sts:assumerolewithwebidentity"
-            };
-
-            let mut circles = circles_of(graph, issuer, allow);
-            if is_saml {
-                circles.retain(|holders| holders.openness == Openness::Named);
-            }
-            let entrance = circles.into_iter().find_map(|holders| {
-                let caller = Caller::without_account(
-                    CallerKind::Federated(holders.can_claim),
-                    &provider.pattern,
-                );
-                let basis = call_on(graph, &caller, action, Stance::Stranger, asset)?;
-
-                let origin = origin_of(issuer, provider, is_saml);
-                let step = Step::new(
-                    &origin,
-                    &asset.name,
-                    StepKind::Admission,
-                    format!("{} assumes the role", holders.who),
-                    basis,
-                );
-                Some(Entrance {
-                    openness: holders.openness,
-                    steps: vec![Rc::new(step)],
-                    node,
-                })
-            });
-
-            // The evaluator goes through all statements, so the first that names a provider gives its widest circle.
-            if !best.iter().any(|(other, _)| *other == provider.pattern) {
-                best.extend(entrance.map(|entrance| (provider.pattern.as_str(), entrance)));
-            }
-        }
-    }
-    entrances.extend(best.into_iter().map(|(_, entrance)| entrance));
-}
-
-/// The circles of an issuer's users, widest first.
-fn circles_of(graph: &Graph, issuer: Issuer, allow: &Statement) -> Vec<Holders> {
-    let circle = |openness, can_claim, who: &str| Holders {
-        openness,
-        can_claim,
-        who: who.to_owned(),
-    };
-    let any_owner = issuer.of_any_owner();
-
-    let mut circles = match issuer {
-        Issuer::GitHub => vec![circle(
-            Openness::Anyone,
-            any_owner,
-            "a workflow in anyone's repository",
-        )],
-        Issuer::Shared(_) => vec![circle(Openness::Anyone, any_owner, "any of its customers")],
-        Issuer::Cognito => vec![circle(
-            Openness::Anyone,
-            any_owner,
-            "a user of anyone's identity pool",
-        )],
-        Issuer::Kubernetes => vec![circle(
-            Openness::ManySubjects,
-            any_owner,
-            "any pod of the cluster",
-        )],
-        Issuer::Other => vec![circle(
-            Openness::ManySubjects,
-            any_owner,
-            "any of its subjects",
-        )],
-    };
-
-    if issuer == Issuer::Cognito && has_guests(graph) {
-        circles.push(circle(
-            Openness::Anyone,
-            tokens::of_guest,
-            "a guest who has not signed in",
-        ));
-    }
-    if matches!(issuer, Issuer::GitHub | Issuer::Shared("gitlab.com")) {
-        let owners = repositories(allow, |subject| subject.is_of_any_repository());
-        circles.push(circle(
-            Openness::ManySubjects,
-            tokens::of_any_repository,
-            &format!("any repository{owners}"),
-        ));
-
-        let named = repositories(allow, |subject| subject.is_of_any_branch());
-        circles.push(circle(
-            Openness::AnyBranch,
-            tokens::of_any_branch,
-            &format!("any branch or pull request{named}"),
-        ));
-    }
-
-    circles.push(circle(
-        Openness::Named,
-        tokens::of_intended_caller,
-        "a subject that the policy names",
-    ));
-    circles
-}
-
-/// Such as ` of example/shop`, for the first subject that passes `test`. Empty if none can be shown.
-fn repositories(allow: &Statement, test: impl Fn(&Subject) -> bool) -> String {
-    for term in tokens::subjects(allow).filter(|term| !term.value.has_sensitive()) {
-        if let Some(subject) = Subject::parse(&term.pattern).filter(&test) {
-            return format!(
-                " of {}",
-                symbols::shown(subject.path.trim_end_matches("/*"))
-            );
-        }
-    }
-    String::new()
-}
-
-/// Whether an identity pool in the code gives tokens to those who have not signed in, or the pool is elsewhere.
-fn has_guests(graph: &Graph) -> bool {
-    let links = graph.map.account.links;
-    let kinds = [
-        (
-            "aws_cognito_identity_pool",
-            "allow_unauthenticated_identities",
-        ),
-        (
-            "AWS::Cognito::IdentityPool",
-            "AllowUnauthenticatedIdentities",
-        ),
-    ];
-
-    let mut allows_guests = Vec::new();
-    for (kind, name) in kinds {
-        let pools = links.resources_of_kind(kind);
-        allows_guests.extend(
-            pools.map(|pool| {
-                setting(pool, name).is_some_and(|value| value.to_bool() != Some(false))
-            }),
-        );
-    }
-    allows_guests.is_empty() || allows_guests.contains(&true)
-}
-
-/// Such as `oidc:token.actions.githubusercontent.com`.
-fn origin_of(issuer: Issuer, provider: &Term, is_saml: bool) -> SmolStr {
-    let written = provider
-        .pattern
-        .split_once("-provider/")
-        .map_or("provider", |(_, name)| name);
-    let name = match issuer {
-        Issuer::GitHub => GITHUB_HOST,
-        Issuer::Shared(host) => host,
-        Issuer::Cognito => "cognito-identity.amazonaws.com",
-        Issuer::Kubernetes => "kubernetes",
-        Issuer::Other => &symbols::shown(written),
-    };
-    format_smolstr!("{}:{name}", if is_saml { "saml" } else { "oidc" })
 }

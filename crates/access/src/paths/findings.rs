@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use hardpan_schemas::managed_policies::ManagedPolicy;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::entrances::Openness;
 use super::graph::{Graph, Node};
@@ -12,7 +12,10 @@ use super::path::{Goal, Path};
 use super::search::Routes;
 use super::step::{Certainty, Step, StepKind};
 use super::technique::TechniqueKind;
+use crate::account::IdentityKind;
 use crate::faults::{identity_faults, policy_faults};
+
+const MIN_PROVISIONED_SERVICES: usize = 6;
 
 /// The faults for which a policy has a high finding of its own.
 const REPORTED_FAULTS: [&str; 4] = [
@@ -22,13 +25,39 @@ const REPORTED_FAULTS: [&str; 4] = [
     "creates_credentials",
 ];
 
-/// A path, and the ID of the rule that reports it.
+/// The paths that one finding stands for, and the ID of the rule that reports it.
 pub struct Reported<'a> {
     pub rule: &'static str,
-    pub path: Path<'a>,
+    /// Each has another subject, and all have the same cause.
+    pub paths: Vec<Path<'a>>,
 }
 
-/// At most one for each identity that outsiders get, and one for each statement that lets identities escalate.
+/// What paths have in common when one mistake opens them all.
+#[derive(PartialEq, Eq, Hash)]
+enum Cause<'p> {
+    /// State is in a bucket that outsiders get into.
+    StateIn(&'p str),
+    /// One statement, which a module or a group may have given to many identities.
+    Statement(u64),
+    Place((usize, usize)),
+}
+
+impl<'p> Cause<'p> {
+    fn of(path: &'p Path) -> Self {
+        let basis = &path.weakest_step().basis;
+        match basis.statement {
+            _ if path.goal == Goal::State => Self::StateIn(path.to()),
+            Some(fingerprint)
+                if basis.managed_policy.is_none() && path.openness == Openness::Internet =>
+            {
+                Self::Statement(fingerprint)
+            }
+            _ => Self::Place(basis.place.key()),
+        }
+    }
+}
+
+/// No identity is the subject of two.
 pub fn find<'a>(graph: &Graph<'a>) -> Vec<Reported<'a>> {
     let lister = Lister::new(graph, None, Certainty::Likely);
     let to_administrator = lister.to_administrator();
@@ -54,15 +83,22 @@ pub fn find<'a>(graph: &Graph<'a>) -> Vec<Reported<'a>> {
     paths.extend(escalations(graph, &lister, &to_administrator));
 
     let mut subjects = FxHashSet::default();
-    let mut places = FxHashSet::default();
-    let mut reported = Vec::new();
-    for path in paths {
-        if let Some(rule) = rule_for(&path)
-            && !subjects.contains(&path.subject.address)
-            && places.insert(path.place().key())
-        {
-            subjects.insert(&path.subject.address);
-            reported.push(Reported { rule, path });
+    let mut positions = FxHashMap::default();
+    let mut reported: Vec<Reported> = Vec::new();
+    for path in &paths {
+        let Some(rule) = rule_for(path).filter(|_| subjects.insert(&path.subject.address)) else {
+            continue;
+        };
+
+        let position = *positions
+            .entry((rule, Cause::of(path)))
+            .or_insert(reported.len());
+        match reported.get_mut(position) {
+            Some(alike) => alike.paths.push(path.clone()),
+            None => reported.push(Reported {
+                rule,
+                paths: vec![path.clone()],
+            }),
         }
     }
     reported
@@ -106,7 +142,14 @@ fn is_ordinary_reading(path: &Path) -> bool {
 
     // A pull request has to read everything to show its plan.
     let is_for_plans = path.openness == Openness::AnyBranch && policy == Some("ReadOnlyAccess");
-    is_prescribed || is_for_plans || path.steps.iter().any(|step| step.kind == StepKind::Lateral)
+
+    // A workload that reads its own folder of the bucket does not get the state.
+    let last = &path.steps[path.steps.len() - 1];
+    let misses_state = last.basis.is_partial && last.kind != StepKind::Admission;
+    is_prescribed
+        || is_for_plans
+        || misses_state
+        || path.steps.iter().any(|step| step.kind == StepKind::Lateral)
 }
 
 /// The paths of the identities whose own first step is an escalation that nothing else reports.
@@ -167,7 +210,7 @@ fn is_intended(graph: &Graph, identity: usize, step: &Step) -> bool {
         .flat_map(|allow| allow.principals_of("federated"))
         .next()
         .is_some();
-    if is_federated || admitted.services == ["cloudformation"] {
+    if is_federated || admitted.services == ["cloudformation"] || provisions(graph, identity) {
         return true;
     }
 
@@ -179,6 +222,31 @@ fn is_intended(graph: &Graph, identity: usize, step: &Step) -> bool {
         && !step.basis.is_wide
         && !admitted.services.is_empty()
         && !admitted.has_identities()
+}
+
+/// Whether a role may create roles and the resources of many services, as one that runs Terraform must.
+fn provisions(graph: &Graph, identity: usize) -> bool {
+    let identity = graph.identity(identity);
+    let allows = || {
+        identity
+            .policies
+            .iter()
+            .flat_map(|policy| policy.document.allows())
+    };
+    if identity.kind != IdentityKind::Role || !allows().any(|allow| allow.covers("iam:CreateRole"))
+    {
+        return false;
+    }
+
+    let mut services = FxHashSet::default();
+    for action in allows().flat_map(|allow| &allow.actions) {
+        if let Some((service, name)) = action.text.split_once(':')
+            && (name.starts_with("create") || name.starts_with('*'))
+        {
+            services.insert(service);
+        }
+    }
+    services.len() >= MIN_PROVISIONED_SERVICES
 }
 
 fn is_reported_on_policy(graph: &Graph, identity: usize, step: &Step) -> bool {

@@ -15,8 +15,8 @@ use super::admitted::Admitted;
 use super::network::Network;
 use super::permits::{Permits, Use};
 use super::step::{Basis, Step, StepKind};
-use super::stored_keys;
 use super::technique::{TechniqueKind, Techniques};
+use super::{feeds, stored_keys};
 use crate::Place;
 use crate::account::{Account, Asset, IdentityKind, buckets, deployed};
 use crate::links::values_at;
@@ -25,7 +25,7 @@ use crate::links::values_at;
 pub enum Node {
     /// Acting as the identity at this position.
     Identity(usize),
-    /// Running code in the workload at this position among the assets.
+    /// Running code in the workload at this position among the assets, or sending messages through it.
     Control(usize),
     /// Reading what the asset holds.
     Contents(usize),
@@ -48,6 +48,8 @@ pub struct Map<'a> {
     pub abilities: Abilities<'a>,
     /// By identity, the steps that lead to it from workloads and stores.
     holders: Vec<Vec<Edge<'a>>>,
+    /// By the position of a function, the steps that lead to it from queues and topics.
+    feeds: FxHashMap<usize, Vec<Edge<'a>>>,
     /// By asset, the roles that its code runs as.
     pub roles: Vec<Vec<usize>>,
     /// Identities by the last field of their ARNs.
@@ -90,6 +92,7 @@ impl<'a> Map<'a> {
             holders: vec![Vec::new(); account.identities.len()],
             roles: vec![Vec::new(); assets.len()],
             state_buckets: Vec::new(),
+            feeds: FxHashMap::default(),
             account,
             techniques,
             assets,
@@ -98,6 +101,7 @@ impl<'a> Map<'a> {
         };
         map.find_state_buckets();
         map.find_roles();
+        map.feeds = feeds::find(&map);
         for (user, edge) in stored_keys::find(&map) {
             map.holders[user].push(edge);
         }
@@ -156,7 +160,7 @@ impl<'a> Map<'a> {
         let noun = self.assets[asset].noun;
         matches!(
             noun,
-            "bucket" | "table" | "secret" | "parameter" | "database"
+            "bucket" | "table" | "secret" | "parameter" | "database" | "file system"
         )
     }
 
@@ -212,7 +216,13 @@ impl<'a> Graph<'a> {
                 edges.retain(|edge| !self.permits.is_ignored(&edge.step.basis.place));
                 edges
             }
-            Node::Control(_) | Node::Contents(_) => self.network.edges_to(node, is_wanted),
+            Node::Control(asset) => {
+                let mut edges = self.map.feeds.get(&asset).cloned().unwrap_or_default();
+                edges.retain(|edge| !self.permits.is_ignored(&edge.step.basis.place));
+                edges.extend(self.network.edges_to(node, is_wanted));
+                edges
+            }
+            Node::Contents(_) => self.network.edges_to(node, is_wanted),
         }
     }
 

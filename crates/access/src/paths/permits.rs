@@ -16,7 +16,7 @@ use crate::policy::arn::Arn;
 use crate::policy::{Policy, Statement};
 use crate::{Place, symbols};
 
-/// The most requests that one search for paths evaluates. 5,000 roles with ordinary policies take about a tenth of it.
+/// The most requests that one search for paths evaluates.
 const MAX_DECISIONS: usize = 1_000_000;
 
 /// Where the caller can choose a name, this many of those that its policies suggest are tried.
@@ -37,6 +37,8 @@ pub struct Use<'a> {
     pub basis: Basis<'a>,
     /// The actions that it takes, as they are written.
     pub actions: Vec<SmolStr>,
+    /// The page on tagging, if the target must be tagged first.
+    pub retagging: Option<&'static str>,
 }
 
 impl<'a> Permits<'a> {
@@ -85,14 +87,21 @@ impl<'a> Permits<'a> {
         call: Call,
         policies: &'a [Policy<'a>],
     ) -> Option<(Basis<'a>, SmolStr)> {
-        for arn in examples_within(
+        let examples = examples_within(
             &call.target.arn,
             call.action,
             actor.policies.iter().chain(policies),
-        ) {
+        );
+        for (position, arn) in examples.into_iter().enumerate() {
             let target = &call.target.with_arn(arn.clone());
             if let Some(basis) = self.call(actor, Call { target, ..call }, policies) {
-                return Some((basis, arn));
+                return Some((
+                    Basis {
+                        is_partial: position > 0,
+                        ..basis
+                    },
+                    arn,
+                ));
             }
         }
         None
@@ -133,6 +142,7 @@ impl<'a> Permits<'a> {
                     found = Some(Use {
                         basis,
                         actions: Vec::new(),
+                        retagging: None,
                     })
                 }
             }
@@ -231,6 +241,7 @@ impl<'a> Permits<'a> {
             .or(decision.deciding.first())?;
         let policy = cited.policy?;
         let mut basis = Basis {
+            statement: Some(cited.statement.written.fingerprint()),
             managed_policy: policy.managed_name,
             is_wide: cited.layer == Layer::Identity && is_wide(cited.statement),
             ..Basis::at(Place::of_statement(policy, *cited))

@@ -61,10 +61,14 @@ pub struct Step<'a> {
 pub struct Basis<'a> {
     /// What to edit to take the step away.
     pub place: Place<'a>,
+    /// The fingerprint of the statement that allows it, if one does.
+    pub statement: Option<u64>,
     /// The AWS managed policy that allows it, if one does.
     pub managed_policy: Option<&'static str>,
     /// Whether it is allowed on every resource of a kind, and not on some in particular.
     pub is_wide: bool,
+    /// Whether it is allowed only on a part of the resource, such as one folder of a bucket.
+    pub is_partial: bool,
     pub certainty: Certainty,
     pub assumes: Vec<String>,
 }
@@ -73,8 +77,10 @@ impl<'a> Basis<'a> {
     pub fn at(place: Place<'a>) -> Self {
         Self {
             place,
+            statement: None,
             managed_policy: None,
             is_wide: false,
+            is_partial: false,
             certainty: Certainty::Firm,
             assumes: Vec::new(),
         }

@@ -71,9 +71,13 @@ impl<'a> Graph<'a> {
             how = format!("{how}, in {policy}");
         }
 
+        if found.retagging.is_some() {
+            how = format!("tags it to fit a condition, and {how}");
+        }
+
         let from = &self.identity(source).asset.name;
         Step {
-            technique: Some(technique.id),
+            technique: Some(found.retagging.unwrap_or(technique.id)),
             ..Step::new(
                 from,
                 to,
@@ -132,8 +136,7 @@ impl<'a> Graph<'a> {
             policies: &asset.policies,
             context: &[],
         };
-        self.permits
-            .technique(actor, technique, &technique.actions, Some(&subject))
+        self.on_subject(actor, technique, &subject)
     }
 
     /// A technique that calls IAM about an identity. A role's trust policy has no say in that.
@@ -160,12 +163,19 @@ impl<'a> Graph<'a> {
             policies: &[],
             context: &[("iam:permissionsboundary".into(), boundary)],
         };
-        self.permits.technique(
-            self.identity(source).actor(),
-            technique,
-            &technique.actions,
-            Some(&subject),
-        )
+        self.on_subject(self.identity(source).actor(), technique, &subject)
+    }
+
+    fn on_subject(
+        &self,
+        actor: Actor<'_, 'a>,
+        technique: &Technique,
+        subject: &Subject<'_, 'a>,
+    ) -> Option<Use<'a>> {
+        let as_it_is = self
+            .permits
+            .technique(actor, technique, &technique.actions, Some(subject));
+        as_it_is.or_else(|| self.after_retagging(actor, technique, subject))
     }
 
     fn assume(&self, source: usize, technique: &Technique, role: usize) -> Option<Use<'a>> {
@@ -267,6 +277,7 @@ impl<'a> Graph<'a> {
                 launch.actions,
             ]
             .concat(),
+            retagging: None,
         })
     }
 
@@ -293,6 +304,11 @@ impl<'a> Graph<'a> {
 
     /// Whether a workload has the agent or the setting that a technique goes through.
     fn meets_needs(&self, technique: &Technique, asset: usize) -> bool {
+        if technique.needs_code() {
+            return self.map.assets[asset]
+                .arn_for(&technique.actions[0][0].name)
+                .is_some();
+        }
         let Some(resource) = self.map.assets[asset].resource() else {
             return true;
         };

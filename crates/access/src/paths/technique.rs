@@ -39,6 +39,8 @@ pub enum TechniqueKind {
     Enter,
     /// Reads a store's data, or a workload's settings.
     Read,
+    /// Gives a resource the tag that a condition on some other technique asks for.
+    Retag,
 }
 
 /// One block of a page. `docs/paths.md` describes its arguments.
@@ -57,7 +59,7 @@ pub struct Technique {
     /// A further ARN on which the actions must be allowed. Each `*` in it is the caller's choice.
     pub resource: Option<SmolStr>,
     pub context: Vec<(SmolStr, Vec<SmolStr>)>,
-    /// `instance profile`, an action that the workload's role must have, or the names of a setting that must be on.
+    /// `instance profile`, `code`, an action that the workload's role must have, or the names of a setting that must be on.
     pub needs: Vec<SmolStr>,
     /// For [`TechniqueKind::Lift`]: `boundary` or `deny`.
     pub removes: Option<SmolStr>,
@@ -129,6 +131,7 @@ impl Techniques {
             "create" => TechniqueKind::Create,
             "enter" => TechniqueKind::Enter,
             "read" => TechniqueKind::Read,
+            "retag" => TechniqueKind::Retag,
             other => return Err(format!("`{other}` is no kind of technique")),
         };
         let body = &block.body;
@@ -192,6 +195,11 @@ impl Techniques {
 }
 
 impl Technique {
+    /// Whether it changes a file or an image that the workload runs, and so needs to know which that is.
+    pub fn needs_code(&self) -> bool {
+        self.needs == ["code"]
+    }
+
     pub fn works_on(&self, noun: &str) -> bool {
         self.targets.iter().any(|target| target == noun)
     }

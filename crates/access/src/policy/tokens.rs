@@ -29,6 +29,15 @@ const SHARED_ISSUERS: &[&str] = &[
     "www.amazon.com",
 ];
 
+/// Directories of people and programs, in whose tokens the audience is one application.
+const DIRECTORIES: &[&str] = &[
+    "sts.windows.net",
+    "login.microsoftonline.com",
+    ".okta.com",
+    ".auth0.com",
+    "cognito-idp.",
+];
+
 /// Claims other than `sub` that name one customer, project or user.
 const OWNER_CLAIMS: &[&str] = &[
     "repository",
@@ -62,6 +71,8 @@ pub enum Issuer {
     /// One of [`SHARED_ISSUERS`].
     Shared(&'static str),
     Kubernetes,
+    /// One of [`DIRECTORIES`].
+    Directory,
     Other,
 }
 
@@ -79,6 +90,10 @@ impl Issuer {
             if clues.split([' ', '/', ':']).any(|word| word == *host) {
                 return Self::Shared(host);
             }
+        }
+
+        if DIRECTORIES.iter().any(|host| clues.contains(host)) {
+            return Self::Directory;
         }
 
         if clues.contains("oidc.eks")
@@ -108,6 +123,9 @@ impl Issuer {
             Self::Kubernetes => |claim, pattern| claim != "sub" || spans_namespaces(pattern),
             // Cognito's audience is the identity pool.
             Self::Cognito => |claim, _| claim != "aud",
+            Self::Directory => {
+                |claim, pattern| !matches!(claim, "sub" | "aud") && is_unowned(claim, pattern)
+            }
             Self::Other => |claim, pattern| claim != "sub" && is_unowned(claim, pattern),
         }
     }
@@ -148,6 +166,14 @@ pub fn of_intended_caller(_claim: &str, _pattern: &str) -> bool {
 pub fn of_guest(claim: &str, pattern: &str) -> bool {
     match claim {
         "amr" => wildcard::matches_iam(pattern, "unauthenticated"),
+        _ => claim != "sub",
+    }
+}
+
+/// The tokens that Cognito gives to those who have made themselves an account.
+pub fn of_new_user(claim: &str, pattern: &str) -> bool {
+    match claim {
+        "amr" => wildcard::matches_iam(pattern, "authenticated"),
         _ => claim != "sub",
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ptr;
 
-use hardpan_access::faults::{identity_faults, policy_faults};
+use hardpan_access::faults::{identity_faults, managed_policy_fault, policy_faults};
 use hardpan_access::policy::{attached, statements};
 use hardpan_model::{Resource, Value};
 use hardpan_schemas::identities::POLICY_LOOKUP;
@@ -34,6 +34,17 @@ pub(super) const FUNCTIONS: &[Function] = &[
                 args,
                 attached::managed_policies,
             ))
+        },
+    },
+    Function {
+        name: "managed_policy_fault",
+        arity: Arity::Exactly(1),
+        reads: Reads::Arguments,
+        run: |subject, args| {
+            let found = args[0]
+                .as_str()
+                .and_then(|name| managed_policy_fault(subject.links, name));
+            Ok(found.map(|(fault, _)| fault).into())
         },
     },
     Function {

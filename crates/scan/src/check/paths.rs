@@ -6,8 +6,10 @@ use hardpan_access::paths::{Certainty, Map, Path, Reported};
 use hardpan_model::Gap;
 
 use super::diagnostic::{Diagnostic, NamedFault, Problem};
+use super::recorder::Recorded;
 use super::{CheckContext, Checker, Recorder};
 use crate::access::{CUT_SHORT, chain_of, techniques};
+use crate::{Loaded, counted};
 
 pub(super) struct PathChecker;
 
@@ -20,22 +22,10 @@ impl Checker for PathChecker {
 
         let map = Map::new(&account, techniques()?);
         let found = map.findings();
-        for Reported { rule, path } in &found.all {
-            let Some(rule) = context.project.rules.find(rule) else {
-                continue;
-            };
-
-            // A baseline accepts this origin and this goal, and not whatever the identity is opened to later.
-            let origin = path.place().origin;
-            let faults = || {
-                let name = format!("from {} to {}", path.from(), path.to());
-                vec![NamedFault { name, origin }]
-            };
-            let problem = Problem::Failure {
-                message: Some(message_of(path)),
-                faults: &faults,
-            };
-            recorder.record(&Diagnostic::new(&rule, path.subject, origin, problem));
+        for Reported { rule, paths } in &found.all {
+            if let Some(rule) = context.project.rules.find(rule) {
+                record_first(recorder, &rule, paths);
+            }
         }
 
         if found.is_cut_short
@@ -50,6 +40,45 @@ impl Checker for PathChecker {
             });
         }
         Ok(())
+    }
+}
+
+/// Reports the first of some paths with one cause that the user has not accepted, and counts the rest.
+fn record_first(recorder: &mut Recorder, rule: &Loaded, paths: &[Path]) {
+    for (position, path) in paths.iter().enumerate() {
+        let mut message = message_of(path);
+        let others = &paths[position + 1..];
+        if let Some(other) = others.first() {
+            let count = counted(others.len(), "more path");
+            message = format!(
+                "{message}. The same opens {count}, such as through {}",
+                other.subject.address
+            );
+        }
+
+        // A baseline accepts these origins and goals, and not whatever is opened later.
+        let origin = path.place().origin;
+        let faults = || {
+            let names = paths[position..].iter().map(|path| {
+                format!(
+                    "from {} through {} to {}",
+                    path.from(),
+                    path.subject.address,
+                    path.to()
+                )
+            });
+            names.map(|name| NamedFault { name, origin }).collect()
+        };
+
+        let problem = Problem::Failure {
+            message: Some(message),
+            faults: &faults,
+        };
+        if let Recorded::AsFinding =
+            recorder.record(&Diagnostic::new(rule, path.subject, origin, problem))
+        {
+            return;
+        }
     }
 }
 

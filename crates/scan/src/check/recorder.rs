@@ -26,7 +26,9 @@ pub(super) struct Recorder<'a> {
 
 /// What a checker learns from recording a diagnostic.
 pub(super) enum Recorded {
-    Done,
+    AsFinding,
+    /// It was not asked for, or was accepted, or is undetermined.
+    Otherwise,
     /// A comment accepts the failure in this nested block only, so the resource's other blocks are still in question.
     AcceptedInPart(Span),
 }
@@ -57,13 +59,14 @@ impl<'a> Recorder<'a> {
     pub fn record(&mut self, diagnostic: &Diagnostic) -> Recorded {
         let candidate = self.candidate(diagnostic, diagnostic.origin());
         if !self.is_wanted(candidate.places()) && !self.reads_named_value(&candidate) {
-            return Recorded::Done;
+            return Recorded::Otherwise;
         }
 
         match (&diagnostic.problem, self.suppression_of(&candidate)) {
             (Problem::Failure { message, faults }, None) => {
                 let finding = self.finding(diagnostic, candidate.at, message.as_deref(), *faults);
                 self.checked.findings.push(finding);
+                return Recorded::AsFinding;
             }
             (Problem::Failure { .. }, Some(suppression)) => {
                 let accepted_part = suppression.part;
@@ -81,7 +84,7 @@ impl<'a> Recorder<'a> {
             // The user has accepted the worse of the two outcomes, so the doubt is of no interest.
             (Problem::Undetermined(_), Some(_)) => {}
         }
-        Recorded::Done
+        Recorded::Otherwise
     }
 
     /// Lists something that the reader did not look into.

@@ -157,7 +157,7 @@ fn check_other_blocks(
 
         match record_failure(recorder, rule, &remainder, origin, message) {
             Recorded::AcceptedInPart(part) => accepted = part,
-            Recorded::Done => return,
+            Recorded::AsFinding | Recorded::Otherwise => return,
         }
     }
 }

@@ -31,6 +31,13 @@ const V2_API_TYPES: [(&str, &str); 2] = [
     ("AWS::ApiGatewayV2::Api", "ApiId"),
 ];
 
+const DOMAIN_TYPES: [&str; 4] = [
+    "aws_api_gateway_domain_name",
+    "aws_apigatewayv2_domain_name",
+    "AWS::ApiGateway::DomainName",
+    "AWS::ApiGatewayV2::DomainName",
+];
+
 /// Something that the internet reaches, and by which steps.
 pub struct Exposed<'a> {
     pub node: Node,
@@ -101,7 +108,10 @@ impl<'a> Walk<'_, 'a> {
                 format!("the subnet of {} gives it a public address", asset.name),
             );
         }
-        basis.assume(Certainty::Firm, what_a_connection_needs(node, &asset.name));
+        basis.assume(
+            Certainty::Firm,
+            what_a_connection_needs(self.network.map, node),
+        );
 
         let how = format!("connects to its public address on {ports}");
         let is_web = matches!(ports.as_str(), "port 80" | "port 443");
@@ -198,7 +208,7 @@ impl<'a> Walk<'_, 'a> {
             if let Some(&asset) = self.assets.get(resource.address.as_str()) {
                 basis.assume(
                     Certainty::Firm,
-                    what_a_connection_needs(Node::Control(asset), &resource.address),
+                    what_a_connection_needs(self.network.map, Node::Control(asset)),
                 );
             }
             let how = format!("calls the {}, which asks for no credentials", door.noun);
@@ -304,7 +314,10 @@ impl<'a> Walk<'_, 'a> {
         for (kind, path) in REST_API_TYPES {
             let mut apis = links.resources_named_at(door, path, kind);
             apis.extend((door.kind == kind).then_some(door));
-            if apis.iter().any(|api| !self.is_public_rest_api(api)) {
+            if apis
+                .iter()
+                .any(|api| !self.is_public_rest_api(api) || self.needs_certificate(api))
+            {
                 return true;
             }
         }
@@ -315,17 +328,39 @@ impl<'a> Walk<'_, 'a> {
                 let is_websocket = setting(api, "protocol_type")
                     .or_else(|| setting(api, "ProtocolType"))
                     .is_some_and(|protocol| protocol.as_str() == Some("WEBSOCKET"));
-                if is_websocket
-                    && links
-                        .resources_naming(api, &door.kind, path)
-                        .iter()
-                        .any(|route| is_closed(route))
+                if self.needs_certificate(api)
+                    || is_websocket
+                        && links
+                            .resources_naming(api, &door.kind, path)
+                            .iter()
+                            .any(|route| is_closed(route))
                 {
                     return true;
                 }
             }
         }
         false
+    }
+
+    /// Whether an API can be reached only through a domain name, and one in the code asks for a client's certificate.
+    fn needs_certificate(&self, api: &Resource) -> bool {
+        let switches = ["disable_execute_api_endpoint", "DisableExecuteApiEndpoint"];
+        if !switches
+            .iter()
+            .filter_map(|name| setting(api, name))
+            .any(|switch| switch.to_bool() == Some(true))
+        {
+            return false;
+        }
+
+        let mut domains = DOMAIN_TYPES
+            .iter()
+            .flat_map(|kind| self.links.resources_of_kind(kind));
+        domains.any(|domain| {
+            ["mutual_tls_authentication", "MutualTlsAuthentication"]
+                .iter()
+                .any(|name| setting(domain, name).is_some())
+        })
     }
 
     fn is_public_rest_api(&self, api: &'a Resource) -> bool {
@@ -379,7 +414,7 @@ impl<'a> Walk<'_, 'a> {
             if let Some(node @ Node::Control(_)) = node {
                 basis.assume(
                     Certainty::Firm,
-                    what_a_connection_needs(node, &next.address),
+                    what_a_connection_needs(self.network.map, node),
                 );
             }
 

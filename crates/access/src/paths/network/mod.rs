@@ -14,11 +14,17 @@ pub use self::doors::exposed;
 use self::placement::Placement;
 use super::graph::{Edge, Map, Node};
 use super::step::{Basis, Certainty, HAS_FLAW, Step, StepKind};
-use crate::Place;
+use crate::account::Asset;
 use crate::firewall::{Direction, field};
+use crate::{Links, Place};
 
 /// The workloads that take connections, as against functions and jobs, which only make them.
 const LISTENING: [&str; 4] = ["instance", "Auto Scaling group", "ECS service", "notebook"];
+
+const PEERING_TYPES: [(&str, [&str; 2]); 2] = [
+    ("aws_vpc_peering_connection", ["vpc_id", "peer_vpc_id"]),
+    ("AWS::EC2::VPCPeeringConnection", ["VpcId", "PeerVpcId"]),
+];
 
 pub struct Network<'a> {
     map: &'a Map<'a>,
@@ -52,7 +58,7 @@ impl<'a> Network<'a> {
     /// What a connection to an asset leads to, if it takes any.
     fn node_of(&self, asset: usize) -> Option<Node> {
         match self.map.assets[asset].noun {
-            "database" => Some(Node::Contents(asset)),
+            "database" | "file system" => Some(Node::Contents(asset)),
             noun if LISTENING.contains(&noun) => Some(Node::Control(asset)),
             _ => None,
         }
@@ -87,13 +93,10 @@ impl<'a> Network<'a> {
                 admitted.extend(members.map(|&member| (member, true)));
             }
             if rule.admits_private_addresses() {
-                let neighbours = vpc_of(rule.group).and_then(|vpc| senders.by_vpc.get(&vpc));
-                admitted.extend(
-                    neighbours
-                        .into_iter()
-                        .flatten()
-                        .map(|&neighbour| (neighbour, false)),
-                );
+                for vpc in vpcs_that_reach(links, rule.group) {
+                    let neighbours = senders.by_vpc.get(&vpc).into_iter().flatten();
+                    admitted.extend(neighbours.map(|&neighbour| (neighbour, false)));
+                }
             }
 
             for (sender, is_by_group) in admitted {
@@ -121,7 +124,7 @@ impl<'a> Network<'a> {
         let to = &self.map.asset_of(target).name;
 
         let mut basis = Basis::at(rule.place);
-        basis.assume(Certainty::Likely, what_a_connection_needs(target, to));
+        basis.assume(Certainty::Likely, what_a_connection_needs(self.map, target));
         if !is_by_group && field(&rule.entry, "open").to_bool() != Some(true) {
             basis.assume(
                 Certainty::Possible,
@@ -176,9 +179,34 @@ fn vpc_of(group: &Resource) -> Option<u64> {
     Some(vpc.fingerprint())
 }
 
-/// What must be so for a mere connection to give control of a workload, or a database's contents.
-fn what_a_connection_needs(node: Node, name: &str) -> String {
+/// A group's own VPC, and those that the code peers with it.
+fn vpcs_that_reach(links: &Links, group: &Resource) -> Vec<u64> {
+    let Some(own) = vpc_of(group) else {
+        return Vec::new();
+    };
+
+    let mut vpcs = vec![own];
+    for (kind, ends) in PEERING_TYPES {
+        for peering in links.resources_of_kind(kind) {
+            let ends: Vec<_> = ends
+                .iter()
+                .filter_map(|end| Some(peering.attributes.get(end)?.fingerprint()))
+                .collect();
+            if ends.contains(&own) {
+                vpcs.extend(ends.into_iter().filter(|&end| end != own));
+            }
+        }
+    }
+    vpcs
+}
+
+/// What must be so for a mere connection to give control of a workload, or a store's contents.
+fn what_a_connection_needs(map: &Map, node: Node) -> String {
+    let Asset { name, noun, .. } = map.asset_of(node);
     match node {
+        Node::Contents(_) if *noun == "file system" => {
+            format!("no policy of {name} asks its clients for credentials")
+        }
         Node::Contents(_) => format!("the caller has or guesses a password of {name}"),
         _ => format!("{name} {HAS_FLAW}"),
     }

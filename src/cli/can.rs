@@ -40,7 +40,7 @@ enum Expected {
 pub fn run(args: Args) -> Result<ExitCode> {
     let mut context = Vec::new();
     for pair in &args.context {
-        let (key, value) = pair.split_once('=').context("--context takes KEY=VALUE")?;
+        let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
         context.push((key.to_owned(), value.to_owned()));
     }
     let question = Question {

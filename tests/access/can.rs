@@ -275,3 +275,65 @@ fn the_tool_takes_files_and_a_context_of_any_type() {
         );
     }
 }
+
+#[test]
+fn acls_and_grants_count_like_policies() {
+    let acl = resource(
+        "aws_s3_bucket_acl.data",
+        "bucket = aws_s3_bucket.data.id; acl = \"public-read\"",
+    );
+    let block = resource(
+        "aws_s3_bucket_public_access_block.data",
+        "bucket = aws_s3_bucket.data.id; ignore_public_acls = true",
+    );
+    let question = "internet s3:ListBucket orders";
+    assert_eq!(decision(&with_bucket(&[], &acl), question), "allow");
+    assert_eq!(
+        decision(&with_bucket(&[], &(acl + &block)), question),
+        "deny"
+    );
+
+    let grant = "key_id = aws_kms_key.main.key_id; grantee_principal = aws_iam_role.web.arn; operations = [\"Decrypt\"]";
+    let project = with_bucket(
+        &[],
+        &(resource("aws_kms_key.main", "") + &resource("aws_kms_grant.web", grant)),
+    );
+    assert_eq!(
+        decision(&project, "web kms:Decrypt aws_kms_key.main"),
+        "allow"
+    );
+    assert_eq!(
+        decision(&project, "web kms:Encrypt aws_kms_key.main"),
+        "deny"
+    );
+}
+
+#[test]
+fn an_action_may_need_no_permission_or_not_fit_the_resource() {
+    let project = with_bucket(&[&allow("dynamodb:*", "\"*\"")], "");
+    assert_eq!(decision(&project, "web sts:GetCallerIdentity *"), "allow");
+
+    let output = project.run(&["can", "web", "dynamodb:GetItem", "orders"]);
+    assert_eq!(output.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("another service"));
+}
+
+#[test]
+fn a_sam_function_has_what_sam_gives_it() {
+    let with = |more: &str| {
+        let template = format!(
+            "Transform: AWS::Serverless-2016-10-31\nResources:\n  Orders:\n    Type: AWS::Serverless::SimpleTable\n  \
+            Work:\n    Type: AWS::Serverless::Function\n    Properties: {{Handler: a.b}}\n{more}"
+        );
+        Project::new(&[("template.yaml", &template)])
+    };
+    assert_eq!(decision(&with(""), "Work logs:PutLogEvents *"), "allow");
+    assert_eq!(decision(&with(""), "Work dynamodb:GetItem Orders"), "deny");
+
+    let connector =
+        "    Connectors: {C: {Properties: {Destination: {Id: Orders}, Permissions: [Read]}}}\n";
+    assert_eq!(
+        decision(&with(connector), "Work dynamodb:GetItem Orders"),
+        "depends"
+    );
+}

@@ -331,3 +331,81 @@ fn a_condition_on_a_tag_holds_only_while_the_tag_cannot_be_set() {
     assert_eq!(with_tagging(only_tagged), NONE);
     assert_eq!(with_tagging("aws_iam_user.dev.arn"), NONE);
 }
+
+#[test]
+fn an_identity_can_give_itself_the_tag_or_the_next_best_policy() {
+    let chains_with = |statements: &[&str]| {
+        to_administrator(
+            &project(&[&user("dev"), &inline("user.dev", statements)]),
+            "dev",
+        )
+    };
+
+    let when_tagged = allow(
+        "*",
+        r#""*", Condition = { StringEquals = { "aws:PrincipalTag/boss" = "yes" } }"#,
+    );
+    assert_eq!(chains_with(&[&when_tagged]), NONE);
+    assert_eq!(
+        chains_with(&[&when_tagged, &allow("iam:TagUser", "\"*\"")]),
+        ["firm dev administrator"]
+    );
+
+    let all_but_one = r#""*", Condition = { ArnNotEquals = { "iam:PolicyARN" = "arn:aws:iam::aws:policy/AdministratorAccess" } }"#;
+    assert_eq!(
+        chains_with(&[&allow("iam:AttachUserPolicy", all_but_one)]),
+        ["firm dev administrator"]
+    );
+}
+
+#[test]
+fn a_boundary_holds_for_what_a_group_gives_too() {
+    let joins = allow("iam:AddUserToGroup", "\"*\"");
+    let with = |boundary: &str| {
+        let project = project(&[
+            &resource("aws_iam_user.dev", &format!("name = \"dev\"; {boundary}")),
+            &inline("user.dev", &[&joins]),
+            &resource(
+                "aws_iam_policy.limit",
+                &format!("policy = {}", document(&[&joins])),
+            ),
+            &resource("aws_iam_group.ops", "name = \"ops\""),
+            &managed("group.ops", ADMIN),
+        ]);
+        to_administrator(&project, "dev")
+    };
+    assert_eq!(with(""), ["firm dev ops administrator"]);
+    assert_eq!(
+        with("permissions_boundary = aws_iam_policy.limit.arn"),
+        NONE
+    );
+}
+
+#[test]
+fn what_a_deployer_or_a_service_is_there_for_is_a_path_and_no_finding() {
+    let deployer = project(&[
+        &role("deploy", OWN_ACCOUNT),
+        &inline(
+            "role.deploy",
+            &[
+                &allow("iam:PassRole", "aws_iam_role.stacks.arn"),
+                &allow("cloudformation:CreateStack", "\"*\""),
+            ],
+        ),
+        &role("stacks", "Service = \"cloudformation.amazonaws.com\""),
+        &managed("role.stacks", ADMIN),
+    ]);
+    assert_eq!(
+        to_administrator(&deployer, "deploy"),
+        ["firm deploy stacks administrator"]
+    );
+    assert!(findings(&deployer).is_empty());
+
+    let rewrites = inline(
+        "role.app",
+        &[&allow("iam:PutRolePolicy", "aws_iam_role.app.arn")],
+    );
+    let findings_with = |principal| findings(&project(&[&role("app", principal), &rewrites]));
+    assert_eq!(findings_with(LAMBDA).len(), 1);
+    assert!(findings_with("Service = \"quicksight.amazonaws.com\"").is_empty());
+}

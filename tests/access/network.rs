@@ -94,7 +94,10 @@ fn a_host_needs_an_address_a_route_an_open_group_and_an_acl_that_agrees() {
         );
         resource(
             "aws_network_acl.front",
-            &format!("subnet_ids = [aws_subnet.front.id]; {entry}"),
+            &format!(
+                "subnet_ids = [aws_subnet.front.id]; {entry}; {}",
+                entry.replace("ingress", "egress")
+            ),
         )
     };
     assert_eq!(from_internet(&[&host(), &open, &acl(443)]), reached);
@@ -255,4 +258,37 @@ fn a_file_system_in_another_vpc_is_reached_only_through_a_peering() {
         chains(&project(&[&code, &peering]), &question),
         ["possible tool files"]
     );
+}
+
+#[test]
+fn a_host_that_cannot_answer_or_get_credentials_starts_no_path() {
+    let open = group("web", 443, OPEN);
+    let with = |written: &str, more: &str| host().replace(written, &format!("{written}\n{more}"));
+
+    let narrow_route = with(
+        "gateway_id = aws_internet_gateway.main.id",
+        "destination_cidr_block = \"203.0.113.0/24\"",
+    );
+    assert_eq!(from_internet(&[&narrow_route, &open]), NONE);
+
+    let no_metadata = with(
+        "iam_instance_profile = aws_iam_instance_profile.ops.name",
+        "metadata_options { http_endpoint = \"disabled\" }",
+    );
+    assert_eq!(from_internet(&[&no_metadata, &open]), NONE);
+
+    let inward = "ingress {; rule_no = 1; action = \"allow\"; protocol = \"-1\"; cidr_block = \"0.0.0.0/0\"; from_port = 0; to_port = 0; }";
+    let one_way = resource(
+        "aws_network_acl.front",
+        &format!("subnet_ids = [aws_subnet.front.id]; {inward}"),
+    );
+    assert_eq!(from_internet(&[&host(), &open, &one_way]), NONE);
+
+    let ipv6 = group("web", 443, "ipv6_cidr_blocks = [\"::/0\"]");
+    let dual_stack = with(
+        "map_public_ip_on_launch = true",
+        "ipv6_cidr_block = \"2001:db8::/64\"",
+    );
+    assert_eq!(from_internet(&[&host(), &ipv6]), NONE);
+    assert_eq!(from_internet(&[&dual_stack, &ipv6]).len(), 1);
 }

@@ -152,7 +152,7 @@ fn whoever_can_sign_up_gets_the_role_of_those_who_are_signed_in() {
 
 #[test]
 fn in_a_directory_the_audience_says_who_is_meant() {
-    let tests = |host| format!("StringEquals = {{ \"{host}:aud\" = \"reports\" }}");
+    let tests = |host| format!("\"{host}:aud\" = \"reports\"");
     let findings_for = |host| findings(&federated(host, &tests(host)));
 
     assert!(findings_for("sts.windows.net/tenant/").is_empty());
@@ -185,4 +185,34 @@ fn a_queue_that_anyone_may_write_to_possibly_leads_to_its_function() {
         ["possible any-account jobs work ops administrator"]
     );
     assert!(findings(&project).is_empty());
+}
+
+#[test]
+fn anyone_can_give_a_role_the_name_that_a_trust_policy_asks_for() {
+    let trust = r#"{
+        Effect = "Allow", Action = "sts:AssumeRole", Principal = { AWS = "*" }
+        Condition = { ArnLike = { "aws:PrincipalArn" = "arn:aws:iam::*:role/deploy" } }
+    }"#;
+    let project = project(&[&role_trusting("ops", trust), &managed("role.ops", ADMIN)]);
+
+    assert_eq!(
+        findings(&project),
+        ["anyone-to-administrator aws_iam_role.ops"]
+    );
+    assert_eq!(
+        reply(&project, "can", &["any-account", "sts:AssumeRole", "ops"])["decision"],
+        "allow"
+    );
+}
+
+#[test]
+fn a_baseline_does_not_accept_a_wider_circle() {
+    let project = federated("token.actions.githubusercontent.com", "\"HOST:sub\" = \"repo:example/shop:*\"");
+    let status = || project.text(&["scan", "--baseline", "baseline.json"]).0;
+
+    project.run(&["scan", "--write-baseline", "baseline.json"]);
+    assert_eq!(status(), 0);
+
+    project.write("main.tf", project.read("main.tf").replace("shop:*", "*"));
+    assert_eq!(status(), 1);
 }

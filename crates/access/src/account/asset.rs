@@ -11,6 +11,7 @@ use hardpan_schemas::resource_types;
 use hardpan_syntax::wildcard;
 use smol_str::SmolStr;
 
+use super::implied;
 use crate::arns::{self, is_left_to_deployment, setting};
 use crate::evaluate::{Tags, Target};
 use crate::links::values_at;
@@ -214,13 +215,16 @@ fn policies_of<'a>(links: &'a Links<'a>, parts: &[&'a Resource]) -> Vec<Policy<'
             }
         }
 
-        if let Some(statement) = statement_of_permission(part) {
+        if let Some(statement) = implied::statement(links, parts, part) {
             policies.push(policy_of_statement(links, part, statement));
         }
     }
 
     // A key without a policy gets one that leaves the decision to IAM.
-    if policies.is_empty() && KEY_TYPES.contains(&parts[0].kind.as_str()) {
+    let has_own = policies
+        .iter()
+        .any(|policy| policy.holder.kind != implied::GRANT_TYPE);
+    if !has_own && KEY_TYPES.contains(&parts[0].kind.as_str()) {
         let own_account = Value::reference(&"AWS".into(), "AccountId");
         let statement = Value::object([
             ("Effect", "Allow".into()),
@@ -241,53 +245,6 @@ fn policy_of_statement<'a>(links: &Links, holder: &'a Resource, statement: Value
         holder,
         &Document::new(Some(links), PolicyKind::Resource, body),
     )
-}
-
-/// The statement that a Lambda permission adds to its function's policy.
-fn statement_of_permission(permission: &Resource) -> Option<Value> {
-    if !matches!(
-        permission.kind.as_str(),
-        "aws_lambda_permission" | "AWS::Lambda::Permission"
-    ) {
-        return None;
-    }
-    let argument = |names: [&str; 2]| names.iter().find_map(|name| setting(permission, name));
-
-    let principal = argument(["principal", "Principal"])?;
-    let is_service = hardpan_model::value::text::known_text(&principal).contains('.');
-    let principal_type = if is_service { "Service" } else { "AWS" };
-
-    let keys = [
-        ("aws:SourceArn", ["source_arn", "SourceArn"]),
-        ("aws:SourceAccount", ["source_account", "SourceAccount"]),
-        ("aws:PrincipalOrgID", ["principal_org_id", "PrincipalOrgID"]),
-        (
-            "lambda:EventSourceToken",
-            ["event_source_token", "EventSourceToken"],
-        ),
-    ];
-    let tests = keys
-        .into_iter()
-        .filter_map(|(key, names)| Some((key, argument(names)?)));
-
-    // A permission for the function's URL lets nobody call the function in any other way.
-    let is_for_url = argument(["invoked_via_function_url", "InvokedViaFunctionUrl"])
-        .is_some_and(|value| value.to_bool() == Some(true));
-    let action = if is_for_url {
-        "lambda:InvokeFunctionUrl".into()
-    } else {
-        argument(["action", "Action"])?
-    };
-
-    Some(Value::object([
-        ("Effect", "Allow".into()),
-        ("Action", action),
-        ("Principal", Value::object([(principal_type, principal)])),
-        (
-            "Condition",
-            Value::object([("StringLike", Value::object(tests))]),
-        ),
-    ]))
 }
 
 fn tags_of(links: &Links, resource: &Resource) -> Tags {

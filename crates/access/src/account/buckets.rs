@@ -40,6 +40,25 @@ pub fn restricts_public_policy(links: &Links, holder: &Resource) -> bool {
         .any(|block| !block.is_uncertain() && is_true(block, "restrict_public_buckets"))
 }
 
+/// Whether a public ACL is certain to have no effect. `parts` are a bucket and the resources with its settings.
+pub fn ignores_public_acls(links: &Links, parts: &[&Resource]) -> bool {
+    let account_blocks = links.resources_of_kind("aws_s3_account_public_access_block");
+
+    parts.iter().copied().chain(account_blocks).any(|part| {
+        let ownerships = [
+            "rule.object_ownership",
+            "OwnershipControls.Rules.ObjectOwnership",
+        ];
+        let mut ownerships = ownerships
+            .iter()
+            .flat_map(|path| values_at(&part.attributes, path));
+
+        is_true(part, "ignore_public_acls")
+            || is_true(part, "PublicAccessBlockConfiguration.IgnorePublicAcls")
+            || ownerships.any(|ownership| ownership.as_str() == Some("BucketOwnerEnforced"))
+    })
+}
+
 fn is_true(resource: &Resource, path: &str) -> bool {
     let values = values_at(&resource.attributes, path);
     values.first().and_then(|value| value.to_bool()) == Some(true)

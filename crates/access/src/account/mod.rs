@@ -6,6 +6,7 @@ mod asset;
 pub(crate) mod buckets;
 mod home;
 mod identity;
+mod implied;
 mod organization;
 
 use std::ptr;

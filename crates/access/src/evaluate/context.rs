@@ -213,6 +213,11 @@ fn of_caller(request: &Request, key: &str) -> Option<Fact> {
     if is_about_identity && caller.is_outsider && request.stance == Stance::Intruder {
         return Some(Fact::free(None));
     }
+
+    // Who is asked about as any account at all can name its role as it likes.
+    if key == "aws:principalarn" && caller.account == UNNAMED {
+        return Some(Fact::unowned(false));
+    }
     if let Some(tag) = key.strip_prefix("aws:principaltag/") {
         return Some(tag_in(&caller.tags, tag));
     }

@@ -8,15 +8,19 @@ use hardpan_schemas::identities::IDENTITIES;
 
 use super::graph::{Graph, Node};
 use super::permits::Use;
+use super::retagging;
 use super::search::{Routes, Seed};
 use super::step::{ADMINISTRATOR, Basis, Certainty, Step, StepKind};
 use super::steps::{ADMINISTRATORS_ACTION, typical_in_iam};
 use super::technique::{Technique, TechniqueKind};
-use crate::account::{Actor, Asset};
+use crate::account::{Actor, Asset, IdentityKind};
 use crate::policy::{Policy, managed};
 
 /// For an identity that can rewrite no more than this many others, longer ways to each of them are looked for too.
 const MAX_REWRITTEN_TO_SEARCH: usize = 8;
+
+/// The workloads of which an account has so many that one is likely to run as an administrator.
+const OFTEN_POWERFUL: [&str; 3] = ["function", "instance", "stack"];
 
 pub fn seeds<'a>(graph: &Graph<'a>, limit: Certainty) -> Vec<Seed<'a>> {
     let mut seeds = Vec::new();
@@ -51,6 +55,7 @@ fn own_step<'a>(graph: &Graph<'a>, source: usize) -> Option<Step<'a>> {
     let ways = [
         is_administrator,
         rewrites_itself,
+        retagging::tags_itself,
         creates_administrator,
         takes_undeclared,
     ];
@@ -119,7 +124,13 @@ fn creates_administrator<'a>(graph: &Graph<'a>, source: usize) -> Option<Step<'a
     let creating =
         techniques_of(graph, source).filter(|technique| technique.kind == TechniqueKind::Create);
 
+    let kind = graph.identity(source).kind;
     let steps = creating.filter_map(|technique| {
+        // What a user gets from a group is still held back by its own limits.
+        if technique.works_on("user") && (kind != IdentityKind::User || graph.is_held_back(source))
+        {
+            return None;
+        }
         let found = graph
             .permits
             .technique(actor, technique, &technique.actions, None)?;
@@ -139,7 +150,12 @@ fn takes_undeclared<'a>(graph: &Graph<'a>, source: usize) -> Option<Step<'a>> {
             continue;
         };
 
-        let certainty = if technique.kind == TechniqueKind::Assume {
+        let is_rare = match technique.kind {
+            TechniqueKind::Assume => true,
+            TechniqueKind::Enter => !OFTEN_POWERFUL.iter().any(|noun| technique.works_on(noun)),
+            _ => false,
+        };
+        let certainty = if is_rare {
             Certainty::Possible
         } else {
             Certainty::Likely

@@ -16,6 +16,8 @@ pub struct Admitted {
     /// Whether it names an account, whose identities then need a permission of their own.
     pub account: bool,
     pub everyone: bool,
+    /// Whether it has any `AWS` principal, which may be an outsider.
+    pub has_principals: bool,
     /// Such as `lambda`.
     pub services: Vec<String>,
 }
@@ -29,6 +31,8 @@ impl Admitted {
             .flat_map(|policy| policy.document.allows())
         {
             admitted.everyone |= !allow.not_principals.is_empty();
+            admitted.has_principals |=
+                admitted.everyone || allow.principals_of("aws").next().is_some();
             let services = allow.principals_of("service");
             admitted
                 .services

@@ -32,6 +32,20 @@ pub enum Openness {
     Declared,
 }
 
+impl Openness {
+    /// Baselines hold these words, so they must not change.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Anyone => "anyone",
+            Self::Internet => "internet",
+            Self::ManySubjects => "many subjects",
+            Self::AnyBranch => "any branch",
+            Self::Named => "named",
+            Self::Declared => "declared",
+        }
+    }
+}
+
 pub struct Entrance<'a> {
     pub openness: Openness,
     /// The first starts at the origin.

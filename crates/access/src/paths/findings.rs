@@ -17,6 +17,11 @@ use crate::faults::{identity_faults, policy_faults};
 
 const MIN_PROVISIONED_SERVICES: usize = 6;
 
+/// The services whose roles run a customer's code, even where the workload is declared elsewhere.
+const CODE_SERVICES: [&str; 5] = ["ec2", "lambda", "ecs-tasks", "pods.eks", "codebuild"];
+
+const DEPLOYS_STACK: &str = "technique-pass-role-cloudformation";
+
 /// The faults for which a policy has a high finding of its own.
 const REPORTED_FAULTS: [&str; 4] = [
     "administrator",
@@ -166,7 +171,7 @@ fn escalations<'a>(
             })
             && let Some(path) = lister.path(Openness::Declared, &[], node, routes, true)
             && let Some(step) = first_escalation(&path, routes, node)
-            && !is_intended(graph, identity, step)
+            && !is_intended(graph, identity, &path, step)
             && !is_reported_on_policy(graph, identity, step)
         {
             paths.push(path);
@@ -198,7 +203,7 @@ fn first_escalation<'p, 'a>(
 }
 
 /// Whether the identity is there to deploy, or is a service's way to start the one thing that its policy names.
-fn is_intended(graph: &Graph, identity: usize, step: &Step) -> bool {
+fn is_intended(graph: &Graph, identity: usize, path: &Path, step: &Step) -> bool {
     let admitted = graph.admitted(Node::Identity(identity));
     let trust = graph
         .identity(identity)
@@ -214,14 +219,36 @@ fn is_intended(graph: &Graph, identity: usize, step: &Step) -> bool {
         return true;
     }
 
+    // Nobody acts as a role that only a service uses, unless that service runs their code.
+    let is_for_services = !admitted.services.is_empty() && !admitted.has_identities();
+    let runs_code = graph.map.is_run_as(identity)
+        || admitted
+            .services
+            .iter()
+            .any(|service| CODE_SERVICES.contains(&service.as_str()));
+    if is_for_services && !runs_code {
+        return true;
+    }
+
+    // A role that may hand CloudFormation one named role is how stacks are meant to be deployed.
+    let is_role = graph.identity(identity).kind == IdentityKind::Role;
+    let passes_administrator = path
+        .steps
+        .get(1)
+        .is_some_and(|next| next.kind == StepKind::AllowsEverything);
+    if is_role
+        && !step.basis.is_wide
+        && step.technique == Some(DEPLOYS_STACK)
+        && passes_administrator
+    {
+        return true;
+    }
+
     let starts_work = matches!(
         step.kind,
         StepKind::Technique(TechniqueKind::PassRole | TechniqueKind::Enter)
     );
-    starts_work
-        && !step.basis.is_wide
-        && !admitted.services.is_empty()
-        && !admitted.has_identities()
+    starts_work && !step.basis.is_wide && is_for_services
 }
 
 /// Whether a role may create roles and the resources of many services, as one that runs Terraform must.

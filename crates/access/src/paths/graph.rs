@@ -126,6 +126,9 @@ impl<'a> Map<'a> {
     fn find_roles(&mut self) {
         let links = self.account.links;
         for (position, asset) in self.assets[..self.declared_assets].iter().enumerate() {
+            if has_no_metadata_service(asset) {
+                continue;
+            }
             for &part in &asset.parts {
                 for name in role_names(part) {
                     let types = IDENTITIES.role_types.iter();
@@ -154,6 +157,11 @@ impl<'a> Map<'a> {
             Node::Identity(position) => &self.account.identities[position].asset,
             Node::Control(position) | Node::Contents(position) => &self.assets[position],
         }
+    }
+
+    /// Whether a workload in the code runs as this identity.
+    pub fn is_run_as(&self, identity: usize) -> bool {
+        !self.holders[identity].is_empty()
     }
 
     pub fn is_store(&self, asset: usize) -> bool {
@@ -234,7 +242,7 @@ impl<'a> Graph<'a> {
         let mut found = Vec::new();
         for (position, technique) in self.map.techniques.all.iter().enumerate() {
             let leads_there = match (technique.kind, node) {
-                (TechniqueKind::Assume, Node::Identity(_)) => admitted.has_identities(),
+                (TechniqueKind::Assume, Node::Identity(_)) => admitted.has_principals,
                 (TechniqueKind::PassRole, Node::Identity(_)) => {
                     admitted.service_for(technique).is_some()
                 }
@@ -329,6 +337,28 @@ pub fn last_name(arn: &str) -> &str {
 fn is_cluster_member(resource: &Resource) -> bool {
     resource.kind == "AWS::RDS::DBInstance"
         && resource.attributes.get("DBClusterIdentifier").is_some()
+}
+
+/// An instance gets its role's credentials from the metadata service alone.
+fn has_no_metadata_service(asset: &Asset) -> bool {
+    let paths = [
+        "metadata_options.http_endpoint",
+        "MetadataOptions.HttpEndpoint",
+        "LaunchTemplateData.MetadataOptions.HttpEndpoint",
+    ];
+
+    // An instance's own setting comes before its launch template's.
+    for part in &asset.parts {
+        for setting in paths
+            .iter()
+            .flat_map(|path| values_at(&part.attributes, path))
+        {
+            if let Some(text) = setting.as_str() {
+                return text == "disabled";
+            }
+        }
+    }
+    false
 }
 
 fn role_names(part: &Resource) -> Vec<hardpan_model::Value> {

@@ -9,6 +9,7 @@ use super::step::{Basis, Certainty, Step, StepKind};
 use super::technique::{Technique, TechniqueKind};
 use crate::account::{Actor, Asset, Call, Identity};
 use crate::evaluate::{Caller, CallerKind, Stance, Target};
+use crate::policy::{Policy, managed};
 use crate::symbols::{ACCOUNT, UNNAMED};
 
 /// An identity that may do anything but manage IAM is no administrator, so this action is asked about too.
@@ -101,6 +102,9 @@ impl<'a> Graph<'a> {
             (TechniqueKind::Assume, Node::Identity(role)) => self.assume(source, technique, role),
             (_, Node::Identity(other)) => {
                 let mut found = self.on_identity(source, technique, other)?;
+                if self.is_group(other) && self.is_held_back(source) {
+                    return None;
+                }
                 if self.is_group(other)
                     && matches!(self.identity(source).caller.kind, CallerKind::Role)
                 {
@@ -337,6 +341,19 @@ impl<'a> Graph<'a> {
                         .is_denied()
                 })
             })
+    }
+
+    /// Whether an identity's boundary or its Deny statements would keep it from being administrator, whatever it got.
+    pub fn is_held_back(&self, position: usize) -> bool {
+        let identity = self.identity(position);
+        let mut policies = identity.policies.clone();
+        policies.push(Policy::new(identity.resource, &managed::administrator()));
+
+        let granted_everything = Actor {
+            policies: &policies,
+            ..identity.actor()
+        };
+        self.allows_everything(granted_everything).is_none()
     }
 
     /// Whether these policies allow every action on every resource.

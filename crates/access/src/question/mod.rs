@@ -1,6 +1,7 @@
 //! Answers one question, "can this identity call that action on that resource", with the statements that decide it.
 
 mod parties;
+mod sam;
 
 use hardpan_model::{Cause, Value};
 use hardpan_schemas::resource_types;
@@ -13,10 +14,14 @@ use crate::evaluate::{
 };
 use crate::paths::permits::examples_within;
 use crate::policy::Policy;
+use crate::policy::arn::Arn;
 use crate::{Links, Place, symbols};
 
 /// Of the statements that just miss a request, this many are named.
 const MAX_NEAR_MISSES: usize = 5;
+
+/// What every user and role may call, whatever their policies say.
+const FREE_ACTIONS: [&str; 2] = ["sts:getcalleridentity", "sts:getsessiontoken"];
 
 /// The actions that read or write data, for which an encrypted resource needs its key too.
 const KEY_ACTIONS: [(&str, &str); 15] = [
@@ -89,6 +94,8 @@ pub enum Dependency {
 pub enum Unasked {
     NoSuchIdentity,
     NoSuchResource,
+    /// The action is of another service than this resource.
+    OtherService(SmolStr),
     /// A name fits all of these addresses.
     Ambiguous(Vec<SmolStr>),
 }
@@ -106,13 +113,23 @@ pub fn ask<T>(
 
     let inquiry = Inquiry {
         account: &account,
-        actor: asker.actor(&account),
+        actor: asker.actor(),
         context: context_of(question),
     };
     let action = question.action.to_ascii_lowercase();
     let key = asset.key(links);
 
+    if is_of_other_service(&action, &asset) {
+        return Err(Unasked::OtherService(asset.name));
+    }
+
     let mut answer = inquiry.about_resource(&action, &asset, part);
+    if FREE_ACTIONS.contains(&action.as_str()) && inquiry.actor.caller.is_iam_identity() {
+        answer.outcome = Outcome::Allow;
+        answer.reason = "this action takes no permission".to_owned();
+        answer.statements.clear();
+        answer.depends_on.clear();
+    }
     if let Some(key) = &key {
         inquiry.add_key(&action, &asset, key, &mut answer);
     }
@@ -126,6 +143,21 @@ pub fn ask<T>(
     answer.assumes.extend(assumes);
     answer.identity.clone_from(&asker.name);
     Ok(read(&answer))
+}
+
+/// Whether none of the resources that an action takes is of this one's service.
+fn is_of_other_service(action: &str, asset: &Asset) -> bool {
+    let service_of = |arn: &str| Arn::parse(arn).map(|arn| arn.service.to_owned());
+    let Some(service) = service_of(&asset.target.arn).filter(|service| service.is_ascii()) else {
+        return false;
+    };
+
+    let patterns = resource_types::arn_patterns_of(action).unwrap_or_default();
+    !patterns.is_empty()
+        && asset.arn_for(action).is_none()
+        && patterns.iter().all(|pattern| {
+            service_of(pattern).is_some_and(|other| other != service && other != "*")
+        })
 }
 
 fn context_of(question: &Question) -> Vec<(SmolStr, Vec<SmolStr>)> {

@@ -6,8 +6,8 @@ use hardpan_schemas::policies::PolicyKind;
 use hardpan_schemas::reach::REACH;
 use smol_str::SmolStr;
 
-use super::{Question, Unasked};
-use crate::account::{Account, Actor, Asset, deployed};
+use super::{Question, Unasked, sam};
+use crate::account::{Account, Actor, Asset, Identity, deployed};
 use crate::evaluate::{Caller, CallerKind, Target, is_on_role_session};
 use crate::paths::{ANY_ACCOUNT, INTERNET, is_address_named};
 use crate::policy::arn::{Arn, is_account_id, whole_account};
@@ -15,40 +15,56 @@ use crate::policy::{Document, Policy};
 use crate::symbols::{self, ACCOUNT};
 use crate::{Links, arns};
 
-pub struct Asker {
+pub struct Asker<'a> {
     pub name: String,
-    who: Who,
+    pub caller: Caller,
+    pub policies: Vec<Policy<'a>>,
+    pub boundary: Vec<Policy<'a>>,
 }
 
-enum Who {
-    /// The identity at this position.
-    Declared(usize),
-    Outsider(Caller),
-}
+impl<'a> Asker<'a> {
+    /// One that has no policies.
+    pub fn new(name: &str, caller: Caller) -> Self {
+        Self {
+            name: name.to_owned(),
+            caller,
+            policies: Vec::new(),
+            boundary: Vec::new(),
+        }
+    }
 
-impl Asker {
-    pub fn actor<'s>(&'s self, account: &'s Account<'s>) -> Actor<'s, 's> {
-        match &self.who {
-            Who::Declared(position) => account.identities[*position].actor(),
-            Who::Outsider(caller) => Actor::outsider(caller),
+    pub fn of(identity: &Identity<'a>) -> Self {
+        Self {
+            policies: identity.policies.clone(),
+            boundary: identity.boundary.clone(),
+            ..Self::new(&identity.resource.address, identity.caller.clone())
+        }
+    }
+
+    pub fn actor(&self) -> Actor<'_, '_> {
+        Actor {
+            caller: &self.caller,
+            policies: &self.policies,
+            boundary: &self.boundary,
         }
     }
 }
 
-pub fn find_asker(
-    account: &Account,
+pub fn find_asker<'a>(
+    account: &Account<'a>,
     name: &str,
     assumes: &mut Vec<String>,
-) -> Result<Asker, Unasked> {
-    let outsider = |caller| Asker {
-        name: name.to_owned(),
-        who: Who::Outsider(caller),
-    };
+) -> Result<Asker<'a>, Unasked> {
+    let outsider = |caller| Asker::new(name, caller);
     if name == INTERNET || name == "anonymous" {
         return Ok(outsider(Caller::without_account(CallerKind::Anonymous, "")));
     }
     if name.ends_with(".amazonaws.com") {
         return Ok(outsider(Caller::without_account(CallerKind::Service, name)));
+    }
+
+    if let Some(asker) = sam::role_named(account, name) {
+        return Ok(asker);
     }
 
     let mut identities: Vec<_> = account
@@ -67,10 +83,7 @@ pub fn find_asker(
     if let Some(identity) = only_one(identities)?
         && let Some(position) = account.position_of(identity)
     {
-        return Ok(Asker {
-            name: identity.address.to_string(),
-            who: Who::Declared(position),
-        });
+        return Ok(Asker::of(&account.identities[position]));
     }
 
     let principal = symbols::without_symbols(name.trim_start_matches("account:"));

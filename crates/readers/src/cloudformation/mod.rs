@@ -43,7 +43,8 @@ use smol_str::SmolStr;
 pub use sniff::{is_service, is_template};
 
 /// The fields of a resource that rules see beside its properties.
-pub const RESOURCE_FIELDS: [&str; 4] = [
+pub const RESOURCE_FIELDS: [&str; 5] = [
+    "Connectors",
     "DeletionPolicy",
     "UpdateReplacePolicy",
     "UpdatePolicy",

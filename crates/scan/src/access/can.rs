@@ -139,6 +139,7 @@ fn explain(refusal: Unasked) -> String {
             an ARN, an account's number, a service such as sns.amazonaws.com, `any-account` or `internet`"
             .to_owned(),
         Unasked::NoSuchResource => "no resource beside that identity has that address or name; for one elsewhere, give its ARN".to_owned(),
+        Unasked::OtherService(address) => format!("that action is not called on {address}, which belongs to another service"),
         Unasked::Ambiguous(addresses) => {
             let shown = &addresses[..addresses.len().min(MAX_CANDIDATES)];
             format!("the name fits {} resources; give one of their addresses: {}", addresses.len(), shown.join(", "))
@@ -220,6 +221,9 @@ fn answer_in(
                 .map(|address| redactor.address(address).as_str().into())
                 .collect(),
         ),
+        Unasked::OtherService(address) => {
+            Unasked::OtherService(redactor.address(&address).as_str().into())
+        }
         other => other,
     })
 }

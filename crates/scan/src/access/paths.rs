@@ -8,7 +8,7 @@ use hardpan_access::paths::{
 };
 use hardpan_access::{Account, Links};
 use hardpan_rules::Severity;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -172,35 +172,47 @@ fn share_of(scanner: &Scanner, unit: &Unit, query: Query) -> Result<Share> {
 
 /// The paths that a plan's `after` has and its `before` has not, apart from an identity's own way to one store.
 pub(crate) fn opened_paths(scanner: &Scanner, before: &Unit, after: &Unit) -> Result<Vec<Chain>> {
-    let mut chains = Vec::new();
-    for unit in [before, after] {
-        let links = Links::new(&unit.configuration);
-        let account = Account::new(&links);
-        let map = Map::new(&account, techniques()?);
-
-        let mut paths = map.paths(Query::default()).all;
-        paths.retain(|path| {
-            path.goal != Goal::Data || path.openness != Openness::Declared || path.escalates()
-        });
-        chains.push(Writer::new(scanner, unit).chains(&paths));
+    let mut earlier = FxHashMap::<_, Vec<_>>::default();
+    for (chain, openness) in notable_chains(scanner, before)? {
+        earlier
+            .entry(ends_of(&chain))
+            .or_default()
+            .push((chain.severity, openness));
     }
 
-    // A path that only takes another way is not new, but one that gets graver is.
-    let mut opened = chains.pop().unwrap_or_default();
-    let earlier: FxHashSet<_> = chains.iter().flatten().map(ends_of).collect();
-    opened.retain(|chain| !earlier.contains(&ends_of(chain)));
+    // A path that only takes another way is not new, but one that gets graver or lets more callers in is.
+    let mut opened = Vec::new();
+    for (chain, openness) in notable_chains(scanner, after)? {
+        let mut alike = earlier.get(&ends_of(&chain)).into_iter().flatten();
+        if !alike.any(|&(severity, as_before)| severity >= chain.severity && as_before <= openness)
+        {
+            opened.push(chain);
+        }
+    }
     opened.sort_by_key(|chain| Reverse(chain.severity));
     Ok(opened)
 }
 
-fn ends_of(chain: &Chain) -> (String, String, String, Severity) {
+fn notable_chains(scanner: &Scanner, unit: &Unit) -> Result<Vec<(Chain, Openness)>> {
+    let links = Links::new(&unit.configuration);
+    let account = Account::new(&links);
+    let map = Map::new(&account, techniques()?);
+
+    let mut paths = map.paths(Query::default()).all;
+    paths.retain(|path| {
+        path.goal != Goal::Data || path.openness != Openness::Declared || path.escalates()
+    });
+
+    let chains = Writer::new(scanner, unit).chains(&paths);
+    Ok(chains
+        .into_iter()
+        .zip(paths.iter().map(|path| path.openness))
+        .collect())
+}
+
+fn ends_of(chain: &Chain) -> [String; 3] {
     let last = &chain.steps[chain.steps.len() - 1];
-    (
-        chain.from.to_string(),
-        last.from.to_string(),
-        chain.to.to_string(),
-        chain.severity,
-    )
+    [&chain.from, &last.from, &chain.to].map(ToString::to_string)
 }
 
 /// Turns one deployment's paths into what may be shown.

@@ -61,8 +61,9 @@ fn record_first(recorder: &mut Recorder, rule: &Loaded, paths: &[Path]) {
         let faults = || {
             let names = paths[position..].iter().map(|path| {
                 format!(
-                    "from {} through {} to {}",
+                    "from {} ({}) through {} to {}",
                     path.from(),
+                    path.openness.word(),
                     path.subject.address,
                     path.to()
                 )

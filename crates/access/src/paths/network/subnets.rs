@@ -6,7 +6,7 @@ use hardpan_schemas::firewalls::FIREWALLS;
 use super::placement::Rule;
 use crate::Links;
 use crate::arns::{is_left_to_deployment, setting};
-use crate::firewall::{Direction, exposure, field, forms};
+use crate::firewall::{Direction, cidr, exposure, field, forms};
 use crate::links::values_at;
 
 /// How one language ties subnets to routes and ACLs.
@@ -119,10 +119,18 @@ fn has_public_main_table(links: &Links, subnet: &Resource) -> Option<bool> {
 fn leads_to_internet(links: &Links, spelling: &Spelling, table: &Resource) -> bool {
     let (kind, table_path, gateway_path) = spelling.route;
 
-    let mut gateways = values_at(&table.attributes, "route.gateway_id");
+    let mut gateways = Vec::new();
+    for route in values_at(&table.attributes, "route")
+        .iter()
+        .filter(|route| !is_narrow(route))
+    {
+        gateways.extend(values_at(route, "gateway_id"));
+    }
     gateways.retain(|gateway| !is_left_to_deployment(table, gateway));
     for route in links.resources_naming(table, kind, table_path) {
-        gateways.extend(setting(route, gateway_path));
+        if !is_narrow(&route.attributes) {
+            gateways.extend(setting(route, gateway_path));
+        }
     }
 
     gateways.iter().any(|gateway| {
@@ -131,8 +139,40 @@ fn leads_to_internet(links: &Links, spelling: &Spelling, table: &Resource) -> bo
     })
 }
 
+/// Whether a route is for some addresses only, so that replies to the rest of the internet go nowhere.
+fn is_narrow(route: &Value) -> bool {
+    let names = [
+        "cidr_block",
+        "destination_cidr_block",
+        "DestinationCidrBlock",
+    ];
+    let mut ranges = names.iter().filter_map(|name| route.get(name));
+    ranges.any(|range| {
+        range.as_str().is_some_and(|text| !text.is_empty())
+            && cidr::is_open(&range).to_bool() == Some(false)
+    })
+}
+
+/// Whether it may have IPv6 addresses.
+fn may_have_ipv6(subnet: &Resource) -> bool {
+    let names = ["ipv6_cidr_block", "ipv6_ipam_pool_id"];
+    let is_set =
+        |name: &&str| setting(subnet, name).is_some_and(|value| value.as_str() != Some(""));
+
+    // A template can add a range with a resource of its own.
+    subnet.is_of_stand_in() || subnet.kind.starts_with("AWS::") || names.iter().any(is_set)
+}
+
+/// Whether what a security group's rule lets in gets into the subnet.
+pub fn admits(links: &Links, subnet: &Resource, rule: &Rule) -> bool {
+    let is_for_ipv6 = field(&rule.entry, "cidr")
+        .as_str()
+        .is_some_and(|range| range.contains(':'));
+    (!is_for_ipv6 || may_have_ipv6(subnet)) && acl_admits(links, subnet, rule)
+}
+
 /// Whether its network ACL, if it has one in the code, lets the internet through to some port of a rule.
-pub fn acl_admits(links: &Links, subnet: &Resource, rule: &Rule) -> bool {
+fn acl_admits(links: &Links, subnet: &Resource, rule: &Rule) -> bool {
     let (kind, subnet_path, acl_path) = spelling_of(subnet).acl_association;
 
     let mut acls = Vec::new();
@@ -146,12 +186,15 @@ pub fn acl_admits(links: &Links, subnet: &Resource, rule: &Rule) -> bool {
         return true;
     };
 
-    let mut entries = forms::entries(links, &acl.attributes, Direction::Ingress);
-    for reference in &FIREWALLS.acl_references {
-        for holder in links.linked(acl, reference.kind, reference.path) {
-            entries.extend(forms::entries(links, &holder, Direction::Ingress));
-        }
+    // An ACL keeps no state, so a reply needs an entry of its own.
+    let outward = acl_entries(links, acl, Direction::Egress);
+    if outward
+        .iter()
+        .all(|entry| field(entry, "open").to_bool() == Some(false))
+    {
+        return false;
     }
+    let entries = acl_entries(links, acl, Direction::Ingress);
 
     // If any port gets through, then one at the edge of some range does.
     let mut edges = Vec::from_iter(rule.port("from_port"));
@@ -171,4 +214,14 @@ pub fn acl_admits(links: &Links, subnet: &Resource, rule: &Rule) -> bool {
     });
     let admits = exposure::exposes(links, &Value::list(entries), &Value::list(ports));
     admits.is_ok_and(|admits| admits.to_bool() != Some(false))
+}
+
+fn acl_entries(links: &Links, acl: &Resource, direction: Direction) -> Vec<Value> {
+    let mut entries = forms::entries(links, &acl.attributes, direction);
+    for reference in &FIREWALLS.acl_references {
+        for holder in links.linked(acl, reference.kind, reference.path) {
+            entries.extend(forms::entries(links, &holder, direction));
+        }
+    }
+    entries
 }

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use hardpan_scan::Request;
 use hardpan_scan::access::{self, Decision, Question};
 

@@ -207,12 +207,57 @@ fn anyone_can_give_a_role_the_name_that_a_trust_policy_asks_for() {
 
 #[test]
 fn a_baseline_does_not_accept_a_wider_circle() {
-    let project = federated("token.actions.githubusercontent.com", "\"HOST:sub\" = \"repo:example/shop:*\"");
-    let status = || project.text(&["scan", "--baseline", "baseline.json"]).0;
+    let project = federated(
+        "token.actions.githubusercontent.com",
+        "\"HOST:sub\" = \"repo:example/shop:*\"",
+    );
+    let status = || project.text(&["--baseline", "baseline.json"]).0;
 
     project.run(&["scan", "--write-baseline", "baseline.json"]);
     assert_eq!(status(), 0);
 
     project.write("main.tf", project.read("main.tf").replace("shop:*", "*"));
     assert_eq!(status(), 1);
+}
+
+#[test]
+fn only_the_folder_that_holds_the_state_counts_as_state() {
+    let findings_with = |folder: &str| {
+        findings(&project(&[
+            "terraform {\nbackend \"s3\" {\nbucket = \"shared\"\nkey = \"prod/main.tfstate\"\n}\n}\n",
+            &resource("aws_s3_bucket.shared", "bucket = \"shared\""),
+            &role("guest", "AWS = \"*\""),
+            &inline(
+                "role.guest",
+                &[&allow(
+                    "s3:GetObject",
+                    &format!("\"arn:aws:s3:::shared/{folder}/*\""),
+                )],
+            ),
+        ]))
+    };
+    assert_eq!(
+        findings_with("prod"),
+        ["to-terraform-state aws_iam_role.guest"]
+    );
+    assert!(findings_with("logs").is_empty());
+}
+
+#[test]
+fn every_parameter_is_worth_a_finding_unless_those_in_the_code_are_plain() {
+    let findings_with = |kind: &str| {
+        findings(&project(&[
+            &resource(
+                "aws_ssm_parameter.setting",
+                &format!("name = \"setting\"; type = {kind:?}"),
+            ),
+            &role("guest", "AWS = \"*\""),
+            &inline("role.guest", &[&allow("ssm:GetParameter", "\"*\"")]),
+        ]))
+    };
+    assert_eq!(
+        findings_with("SecureString"),
+        ["anyone-to-data aws_iam_role.guest"]
+    );
+    assert!(findings_with("String").is_empty());
 }

@@ -76,6 +76,15 @@ pub fn backend_buckets(links: &Links) -> Vec<SmolStr> {
     names
 }
 
+/// The key of the object in which this deployment keeps its state.
+pub fn backend_key(links: &Links) -> Option<SmolStr> {
+    let settings = links
+        .resources_of_kind("terraform")
+        .filter(|settings| settings.role == Role::Settings);
+    let mut keys = settings.flat_map(|settings| values_at(&settings.attributes, "backend.key"));
+    Some(arns::text_of(links, &keys.next()?))
+}
+
 /// Whether a bucket is one of `backends`, or is named as one for state.
 pub fn holds_state(links: &Links, bucket: &Resource, backends: &[SmolStr]) -> bool {
     let Some(name) = arns::name_of(links, bucket) else {

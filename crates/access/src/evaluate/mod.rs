@@ -89,6 +89,17 @@ pub fn decide<'s>(
         add_if_relevant(request, cited, limits, &mut relevant);
     }
 
+    // Most requests of a search for paths have no Allow at all, and no way of making them can change that.
+    let grants = |cited: Cited| {
+        cited.statement.allows && matches!(cited.layer, Layer::Identity | Layer::Resource)
+    };
+    if request.stance == Stance::Intruder
+        && !request.caller.is_outsider
+        && !relevant.iter().any(|one| grants(one.cited))
+    {
+        return Decision::new(Verdict::ImplicitDeny(Layer::Identity));
+    }
+
     let mut tests = Vec::new();
     for Relevant { cited, .. } in &relevant {
         let statement = cited.statement;

@@ -2,6 +2,9 @@
 //!
 //! Only the values that a policy mentions can change its answer, so those and one that it does not mention are enough.
 
+use std::ptr;
+
+use rustc_hash::FxHashSet;
 use smol_str::{SmolStr, ToSmolStr};
 
 use super::context::{self, Fact, Freedom};
@@ -18,6 +21,8 @@ const MAX_VALUES_PER_KEY: usize = 64;
 /// Real policies leave one or two combinations, since a value that is worse in every way is dropped.
 const MAX_COMBINATIONS: usize = 128;
 
+const BEST_SCORE: u8 = 2;
+
 /// A condition, and the statement that has it.
 #[derive(Clone, Copy)]
 pub(super) struct Test<'s> {
@@ -29,6 +34,10 @@ pub(super) struct Test<'s> {
 pub(super) fn combinations<'s>(request: &Request, tests: &[Test<'s>]) -> Vec<Vec<Pick<'s>>> {
     let mut by_key = tests.to_vec();
     by_key.sort_by_key(|test| &test.condition.key);
+
+    // A control policy comes once for each place that it is attached to.
+    let mut seen = FxHashSet::default();
+    by_key.retain(|test| seen.insert(ptr::from_ref(test.condition)));
 
     let mut combinations = vec![Vec::new()];
     for tests in by_key.chunk_by(|a, b| a.condition.key == b.condition.key) {
@@ -88,6 +97,8 @@ fn possible_values(request: &Request, freedom: &Freedom, tests: &[Test]) -> Vec<
         }
     }
 
+    let mut seen = FxHashSet::default();
+    values.retain(|value| seen.insert(value.clone()));
     values.truncate(MAX_VALUES_PER_KEY);
     values
 }
@@ -127,6 +138,9 @@ fn best_values(
             picks: &[(key, value.clone())],
         };
         let scores: Vec<_> = tests.iter().map(|test| score(attempt, test)).collect();
+        if scores.iter().all(|&score| score == BEST_SCORE) {
+            return vec![value];
+        }
 
         if !best.iter().any(|(_, other)| is_as_good(other, &scores)) {
             best.retain(|(_, other)| !is_as_good(&scores, other));
@@ -139,13 +153,14 @@ fn best_values(
 /// How well a test goes for the caller, who wants to pass an Allow's and to fail a Deny's.
 fn score(attempt: Attempt, test: &Test) -> u8 {
     let passes = attempt.passes(test.statement, test.condition);
-    match if test.statement.denies {
+    let is_in_favour = if test.statement.denies {
         !passes
     } else {
         passes
-    } {
+    };
+    match is_in_favour {
         Truth::No => 0,
         Truth::Maybe(_) => 1,
-        Truth::Yes => 2,
+        Truth::Yes => BEST_SCORE,
     }
 }

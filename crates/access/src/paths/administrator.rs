@@ -225,6 +225,7 @@ fn use_on_typical<'a>(
             in_iam()?,
             "an administrator's role trusts this account".to_owned(),
         ),
+        TechniqueKind::Become if noun == "group" && graph.is_held_back(source) => return None,
         TechniqueKind::Become => (
             in_iam()?,
             format!("some {noun} in the account is an administrator"),
@@ -303,7 +304,7 @@ fn through_others<'a>(
         if !graph.admitted(node).may_admit(rewriter) && !has_other_ways(graph, rewriter) {
             continue;
         }
-        if let Some(first) = graph.step_between(rewriter, other, &graph.techniques_for(node))
+        if let Some(first) = graph.step_between(rewriter, other, graph.techniques_for(node))
             && let Some(mut last) = rewrite_other(graph, rewriter, other)
         {
             last.how = format!("has everything, once {} {}", last.from, last.how);

@@ -170,7 +170,7 @@ fn admit<'a>(
 ) -> Option<Step<'a>> {
     let asset = graph.map.asset_of(node);
 
-    for position in graph.techniques_for(node) {
+    for &position in graph.techniques_for(node) {
         let technique = &graph.map.techniques.all[position];
         if !matches!(
             technique.kind,

@@ -78,7 +78,12 @@ pub fn find<'a>(graph: &Graph<'a>) -> Vec<Reported<'a>> {
             .state_buckets
             .iter()
             .map(|&bucket| Node::Contents(bucket));
-        for store in lister.typical_stores().into_iter().chain(states) {
+        let mut stores = lister.typical_stores();
+        stores.retain(|&store| {
+            graph.map.asset_of(store).noun != "parameter" || !has_only_plain_parameters(graph)
+        });
+
+        for store in stores.into_iter().chain(states) {
             paths.extend(lister.from_outside(&lister.to_nodes([store]), false));
         }
     }
@@ -107,6 +112,22 @@ pub fn find<'a>(graph: &Graph<'a>) -> Vec<Reported<'a>> {
         }
     }
     reported
+}
+
+/// Whether the code declares parameters and none is encrypted, which shows that its secrets are kept elsewhere.
+fn has_only_plain_parameters(graph: &Graph) -> bool {
+    let parameters = graph
+        .map
+        .account
+        .links
+        .resources_of_kind("aws_ssm_parameter");
+    let types: Vec<_> = parameters
+        .map(|parameter| parameter.attributes.get("type").unwrap_or_default())
+        .collect();
+    !types.is_empty()
+        && types
+            .iter()
+            .all(|kind| matches!(kind.as_str(), Some("String" | "StringList")))
 }
 
 /// The rule that a path breaks, going by the path alone.
@@ -147,14 +168,7 @@ fn is_ordinary_reading(path: &Path) -> bool {
 
     // A pull request has to read everything to show its plan.
     let is_for_plans = path.openness == Openness::AnyBranch && policy == Some("ReadOnlyAccess");
-
-    // A workload that reads its own folder of the bucket does not get the state.
-    let last = &path.steps[path.steps.len() - 1];
-    let misses_state = last.basis.is_partial && last.kind != StepKind::Admission;
-    is_prescribed
-        || is_for_plans
-        || misses_state
-        || path.steps.iter().any(|step| step.kind == StepKind::Lateral)
+    is_prescribed || is_for_plans || path.steps.iter().any(|step| step.kind == StepKind::Lateral)
 }
 
 /// The paths of the identities whose own first step is an escalation that nothing else reports.

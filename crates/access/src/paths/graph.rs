@@ -194,6 +194,8 @@ pub struct Graph<'a> {
     pub network: Network<'a>,
     /// By node, whom its own policy names.
     admitted: Vec<OnceCell<Admitted>>,
+    /// By node, the techniques that can lead to it.
+    techniques: Vec<OnceCell<Vec<usize>>>,
     /// By identity and technique, its use apart from the passing of the role.
     pub(super) launches: RefCell<FxHashMap<(usize, usize), Option<Use<'a>>>>,
     steps_between_identities: RefCell<FxHashMap<(usize, usize), Option<Rc<Step<'a>>>>>,
@@ -206,6 +208,7 @@ impl<'a> Graph<'a> {
             permits: Permits::new(map.account, ignored),
             network: Network::new(map, ignored),
             admitted: (0..map.node_count()).map(|_| OnceCell::new()).collect(),
+            techniques: vec![OnceCell::new(); map.node_count()],
             launches: RefCell::default(),
             steps_between_identities: RefCell::default(),
         }
@@ -235,7 +238,11 @@ impl<'a> Graph<'a> {
     }
 
     /// The techniques that can lead to a node.
-    pub fn techniques_for(&self, node: Node) -> Vec<usize> {
+    pub fn techniques_for(&self, node: Node) -> &[usize] {
+        self.techniques[self.map.number_of(node)].get_or_init(|| self.find_techniques(node))
+    }
+
+    fn find_techniques(&self, node: Node) -> Vec<usize> {
         let noun = self.map.asset_of(node).noun;
         let admitted = self.admitted(node);
 

@@ -154,6 +154,7 @@ impl<'l, 'a> Lister<'l, 'a> {
         for node in nodes_named(self.graph.map, name) {
             paths.extend(self.paths_along(&self.to_nodes([node]), false));
         }
+        paths.retain(|path| name != "state" || path.goal != Goal::Data);
         paths
     }
 
@@ -242,19 +243,23 @@ impl<'l, 'a> Lister<'l, 'a> {
             .nodes_from(start)
             .find(|node| matches!(node, Node::Identity(_)));
 
+        // An identity that reads its own folder of the bucket does not get the state.
+        let last = steps.last()?;
+        let goal = match self.goal_of(end) {
+            _ if is_to_administrator => Goal::Administrator,
+            Goal::State if last.basis.is_partial && last.kind != StepKind::Admission => Goal::Data,
+            goal => goal,
+        };
+
         Some(Path {
             openness,
-            goal: if is_to_administrator {
-                Goal::Administrator
-            } else {
-                self.goal_of(end)
-            },
+            goal,
             subject: self
                 .graph
                 .map
                 .asset_of(first_identity.unwrap_or(end))
                 .resource()?,
-            steps: Some(steps).filter(|steps| !steps.is_empty())?,
+            steps,
         })
     }
 

@@ -107,17 +107,17 @@ impl<'a> Routes<'a> {
         let mut edges = graph.free_edges_to(node, could_improve);
 
         let techniques = graph.techniques_for(node);
-        let mut firm_techniques = techniques.clone();
+        let mut firm_techniques = techniques.to_vec();
         firm_techniques.retain(|&technique| !self.map.techniques.all[technique].is_uncertain);
 
-        for identity in graph.candidates_for(node, &techniques, could_improve) {
+        for identity in graph.candidates_for(node, techniques, could_improve) {
             let source = Node::Identity(identity);
 
             // An uncertain technique cannot better a route that is there already.
             let wants_any = limit == Certainty::Possible && self.cost_from(source).is_none();
             let step = match node {
-                Node::Identity(target) => graph.step_between(identity, target, &techniques),
-                _ if wants_any => graph.best_step(identity, node, &techniques).map(Rc::new),
+                Node::Identity(target) => graph.step_between(identity, target, techniques),
+                _ if wants_any => graph.best_step(identity, node, techniques).map(Rc::new),
                 _ => graph
                     .best_step(identity, node, &firm_techniques)
                     .map(Rc::new),

@@ -7,7 +7,7 @@ use super::graph::{Graph, Node};
 use super::permits::{Subject, Use};
 use super::step::{Basis, Certainty, Step, StepKind};
 use super::technique::{Technique, TechniqueKind};
-use crate::account::{Actor, Asset, Call, Identity};
+use crate::account::{Actor, Asset, Call, Identity, buckets};
 use crate::evaluate::{Caller, CallerKind, Stance, Target};
 use crate::policy::{Policy, managed};
 use crate::symbols::{ACCOUNT, UNNAMED};
@@ -199,7 +199,10 @@ impl<'a> Graph<'a> {
         technique: &Technique,
         store: &'a Asset<'a>,
     ) -> Option<Use<'a>> {
-        let found = self.on_asset(actor, technique, store)?;
+        let mut found = self.on_asset(actor, technique, store)?;
+        if found.basis.is_partial && self.reads_own_state(actor, technique, store) {
+            found.basis.is_partial = false;
+        }
         let Some(key) = store.key(self.map.account.links) else {
             return Some(found);
         };
@@ -210,11 +213,36 @@ impl<'a> Graph<'a> {
             context: &store.key_context(),
             stance: Stance::Intruder,
         };
-        let mut found = found;
         found
             .basis
             .require(self.permits.call(actor, call, &key.policies)?);
         Some(found)
+    }
+
+    /// Whether the actor can read the very object that this deployment's backend names in a bucket.
+    fn reads_own_state(
+        &self,
+        actor: Actor<'_, 'a>,
+        technique: &Technique,
+        bucket: &'a Asset<'a>,
+    ) -> bool {
+        let mut states = self.map.state_buckets.iter();
+        if !states.any(|&state| self.map.assets[state].name == bucket.name) {
+            return false;
+        }
+        let Some(key) = buckets::backend_key(self.map.account.links) else {
+            return false;
+        };
+
+        let call = Call {
+            action: &technique.actions[0][0].name,
+            target: &bucket
+                .target
+                .with_arn(format!("{}/{key}", bucket.target.arn)),
+            context: &[],
+            stance: Stance::Intruder,
+        };
+        self.permits.call(actor, call, &bucket.policies).is_some()
     }
 
     fn pass_role(&self, source: usize, position: usize, role: usize) -> Option<Use<'a>> {

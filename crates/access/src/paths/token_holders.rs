@@ -131,14 +131,14 @@ fn circles_of(graph: &Graph, issuer: Issuer, allow: &Statement) -> Vec<Holders> 
         ));
     }
     if matches!(issuer, Issuer::GitHub | Issuer::Shared("gitlab.com")) {
-        let owners = repositories(allow, |subject| subject.is_of_any_repository());
+        let owners = repositories(graph, allow, |subject| subject.is_of_any_repository());
         circles.push(circle(
             Openness::ManySubjects,
             tokens::of_any_repository,
             &format!("any repository{owners}"),
         ));
 
-        let named = repositories(allow, |subject| subject.is_of_any_branch());
+        let named = repositories(graph, allow, |subject| subject.is_of_any_branch());
         circles.push(circle(
             Openness::AnyBranch,
             tokens::of_any_branch,
@@ -155,12 +155,12 @@ fn circles_of(graph: &Graph, issuer: Issuer, allow: &Statement) -> Vec<Holders> 
 }
 
 /// Such as ` of example/shop`, for the first subject that passes `test`. Empty if none can be shown.
-fn repositories(allow: &Statement, test: impl Fn(&Subject) -> bool) -> String {
+fn repositories(graph: &Graph, allow: &Statement, test: impl Fn(&Subject) -> bool) -> String {
     for term in tokens::subjects(allow).filter(|term| !term.value.has_sensitive()) {
         if let Some(subject) = Subject::parse(&term.pattern).filter(&test) {
             return format!(
                 " of {}",
-                symbols::shown(subject.path.trim_end_matches("/*"))
+                graph.permits.shown(subject.path.trim_end_matches("/*"))
             );
         }
     }

@@ -5,6 +5,7 @@ use std::fmt;
 use anstyle::AnsiColor;
 use hardpan_scan::access::{Answer, Decision, Statement, Verdict};
 
+use crate::failures::write_errors;
 use crate::text::{DIM, coloured_place};
 use crate::{in_environments, plain};
 
@@ -33,14 +34,7 @@ fn write_verdict(out: &mut fmt::Formatter, verdict: &Verdict) -> fmt::Result {
         }
         write_answer(out, answer, has_several)?;
     }
-    for error in &verdict.errors {
-        writeln!(
-            out,
-            "error: {}: {}",
-            plain(&error.place()),
-            plain(&error.message)
-        )?;
-    }
+    write_errors(out, &verdict.errors)?;
     Ok(())
 }
 

@@ -4,6 +4,7 @@ use std::fmt;
 
 use hardpan_scan::environments::{Listed, Listing};
 
+use crate::failures::write_errors;
 use crate::text::{BOLD, DIM};
 use crate::{counted, plain};
 
@@ -26,14 +27,7 @@ fn write_listing(out: &mut fmt::Formatter, listing: &Listing) -> fmt::Result {
     for file in &listing.passed_over {
         writeln!(out, "  {}: {}", plain(&file.path), file.reason)?;
     }
-    for error in &listing.errors {
-        writeln!(
-            out,
-            "error: {}: {}",
-            plain(&error.place()),
-            plain(&error.message)
-        )?;
-    }
+    write_errors(out, &listing.errors)?;
 
     let deployments = counted(listing.deployments.len(), "deployment");
     writeln!(

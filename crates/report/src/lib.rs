@@ -4,6 +4,7 @@ pub mod can;
 mod completeness;
 pub mod deployments;
 mod environments;
+mod failures;
 mod groups;
 mod junit;
 mod ledger;

@@ -67,7 +67,7 @@ pub fn find<'a>(graph: &Graph<'a>) -> Vec<Reported<'a>> {
     let lister = Lister::new(graph, None, Certainty::Likely);
     let to_administrator = lister.to_administrator();
 
-    let mut paths = lister.from_outside(&to_administrator, true);
+    let mut paths = lister.paths_from_outside(&to_administrator, true);
     if lister
         .entrances
         .iter()
@@ -84,7 +84,7 @@ pub fn find<'a>(graph: &Graph<'a>) -> Vec<Reported<'a>> {
         });
 
         for store in stores.into_iter().chain(states) {
-            paths.extend(lister.from_outside(&lister.to_nodes([store]), false));
+            paths.extend(lister.paths_from_outside(&lister.to_nodes([store]), false));
         }
     }
 

@@ -187,6 +187,9 @@ impl<'a> Map<'a> {
     }
 }
 
+/// What has been worked out for pairs of positions.
+type ByPair<T> = RefCell<FxHashMap<(usize, usize), Option<T>>>;
+
 /// The map with one edit tried, or none.
 pub struct Graph<'a> {
     pub map: &'a Map<'a>,
@@ -197,8 +200,8 @@ pub struct Graph<'a> {
     /// By node, the techniques that can lead to it.
     techniques: Vec<OnceCell<Vec<usize>>>,
     /// By identity and technique, its use apart from the passing of the role.
-    pub(super) launches: RefCell<FxHashMap<(usize, usize), Option<Use<'a>>>>,
-    steps_between_identities: RefCell<FxHashMap<(usize, usize), Option<Rc<Step<'a>>>>>,
+    pub(super) launches: ByPair<Use<'a>>,
+    steps_between_identities: ByPair<Rc<Step<'a>>>,
 }
 
 impl<'a> Graph<'a> {

@@ -93,11 +93,11 @@ impl<'l, 'a> Lister<'l, 'a> {
 
         let (mut paths, name) = match (to.as_deref(), query.to) {
             (Some(ADMINISTRATOR | "admin"), _) => return to_administrator,
-            (Some("data"), _) => (self.to_data(true), "all data"),
-            (_, Some(name)) => (self.to_named(name), name),
+            (Some("data"), _) => (self.paths_to_data(true), "all data"),
+            (_, Some(name)) => (self.paths_to_named(name), name),
             (_, None) => {
                 // That an administrator can read data too is not worth a line for each store.
-                let mut to_data = self.to_data(query.from.is_some());
+                let mut to_data = self.paths_to_data(query.from.is_some());
                 let administrators: FxHashSet<_> = to_administrator
                     .iter()
                     .filter(|path| path.steps[0].kind == StepKind::AllowsEverything)
@@ -149,7 +149,7 @@ impl<'l, 'a> Lister<'l, 'a> {
         paths
     }
 
-    fn to_named(&mut self, name: &str) -> Vec<Path<'a>> {
+    fn paths_to_named(&mut self, name: &str) -> Vec<Path<'a>> {
         let mut paths = Vec::new();
         for node in nodes_named(self.graph.map, name) {
             paths.extend(self.paths_along(&self.to_nodes([node]), false));
@@ -159,7 +159,7 @@ impl<'l, 'a> Lister<'l, 'a> {
     }
 
     /// With `repeats_wide`, whoever can read every bucket is also given a path to each bucket in the code.
-    fn to_data(&mut self, repeats_wide: bool) -> Vec<Path<'a>> {
+    fn paths_to_data(&mut self, repeats_wide: bool) -> Vec<Path<'a>> {
         let map = self.graph.map;
 
         let mut paths = Vec::new();
@@ -187,7 +187,7 @@ impl<'l, 'a> Lister<'l, 'a> {
     }
 
     fn paths_along(&mut self, routes: &Routes<'a>, is_to_administrator: bool) -> Vec<Path<'a>> {
-        let mut paths = self.from_outside(routes, is_to_administrator);
+        let mut paths = self.paths_from_outside(routes, is_to_administrator);
         for &start in &self.starts {
             match routes.cost_from(start) {
                 Some(cost) if cost.length > self.max_steps => self.too_long += 1,
@@ -205,7 +205,11 @@ impl<'l, 'a> Lister<'l, 'a> {
     }
 
     /// One path for each origin and each identity that it gets first, however many workloads share that.
-    pub fn from_outside(&self, routes: &Routes<'a>, is_to_administrator: bool) -> Vec<Path<'a>> {
+    pub fn paths_from_outside(
+        &self,
+        routes: &Routes<'a>,
+        is_to_administrator: bool,
+    ) -> Vec<Path<'a>> {
         let mut paths = Vec::new();
         for entrance in &self.entrances {
             if routes

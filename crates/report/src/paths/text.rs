@@ -5,6 +5,7 @@ use std::fmt::{self, Write};
 use hardpan_scan::access::{Chain, Paths};
 
 use super::{drawn, totals};
+use crate::failures::write_errors;
 use crate::text::{BOLD, DIM, coloured_place, style_of};
 use crate::{counted, in_environments, plain};
 
@@ -29,14 +30,7 @@ pub fn text(reply: &Paths, all: bool) -> Result<String, fmt::Error> {
             plain(&cut.step)
         )?;
     }
-    for error in &reply.errors {
-        writeln!(
-            out,
-            "error: {}: {}",
-            plain(&error.place()),
-            plain(&error.message)
-        )?;
-    }
+    write_errors(&mut out, &reply.errors)?;
 
     writeln!(out, "{BOLD}{}{BOLD:#}", totals(reply, drawn.len()))?;
     for why in &reply.incomplete {

@@ -49,6 +49,10 @@ fn only_the_last_stage_and_its_last_user_count() {
         ),
         ("FROM example.com/app:1\n", None),
         (
+            "FROM alpine:3\nENTRYPOINT []\nUSER root\n",
+            Some("Dockerfile:3 stage.0"),
+        ),
+        (
             "from alpine:3\r\nenv WHO root\r\nuser $WHO\r\n",
             Some("Dockerfile:3 stage.0"),
         ),

@@ -82,7 +82,8 @@ impl Reader for DockerfileReader {
         }
 
         let mut configuration = Configuration::new(DOCKERFILE, deployment.clone());
-        match parse_dockerfile::parse(&file.text) {
+        let text = without_empty_entrypoints(&file.text);
+        match parse_dockerfile::parse(&text) {
             Ok(dockerfile) => configuration.resources = stages::resources(&file, &dockerfile)?,
             Err(_) if TEMPLATE_MARKS.iter().any(|mark| file.text.contains(mark)) => {
                 configuration.gaps.push(Gap {
@@ -142,6 +143,20 @@ impl Reader for DockerfileReader {
             file_name: "Dockerfile",
         }]
     }
+}
+
+/// Docker takes `ENTRYPOINT []`, and the parser does not. Its brackets become a command, so that no position moves.
+fn without_empty_entrypoints(text: &str) -> String {
+    let mut changed = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        let squeezed: String = line.split_whitespace().collect();
+        if squeezed.eq_ignore_ascii_case("ENTRYPOINT[]") {
+            changed.push_str(&line.replace(['[', ']'], ":"));
+        } else {
+            changed.push_str(line);
+        }
+    }
+    changed
 }
 
 /// Names what an editor has left in the line, since that is hard to see.

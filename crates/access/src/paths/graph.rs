@@ -269,10 +269,13 @@ impl<'a> Graph<'a> {
     }
 
     /// The identities that may have a step to a node, among those that are wanted.
+    ///
+    /// `remaining` holds, by technique, who may use it anywhere and was still wanted. One search never wants another again.
     pub fn candidates_for(
         &self,
         node: Node,
         techniques: &[usize],
+        remaining: &mut FxHashMap<usize, Vec<usize>>,
         is_wanted: impl Fn(Node) -> bool,
     ) -> Vec<usize> {
         let abilities = &self.map.abilities;
@@ -291,12 +294,11 @@ impl<'a> Graph<'a> {
             if self.map.techniques.all[technique].kind != TechniqueKind::Assume || admitted.account
             {
                 takes_own_permission = true;
-                candidates.extend(
-                    abilities.anywhere[technique]
-                        .iter()
-                        .copied()
-                        .filter(is_wanted),
-                );
+                let users = remaining
+                    .entry(technique)
+                    .or_insert_with(|| abilities.anywhere[technique].clone());
+                users.retain(is_wanted);
+                candidates.extend_from_slice(users);
             }
         }
         if takes_own_permission {

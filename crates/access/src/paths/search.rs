@@ -7,6 +7,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::graph::{Edge, Graph, Map, Node};
 use super::step::{Certainty, Step};
 
@@ -89,17 +91,25 @@ impl<'a> Routes<'a> {
             );
         }
 
+        let mut remaining = FxHashMap::default();
         while let Some(Reverse((cost, node))) = routes.waiting.pop() {
             // A node waits again each time that it gets a better route.
             if routes.cost_from(node) == Some(cost) {
                 routes.reached.push(node);
-                routes.extend_from(graph, node, cost, limit);
+                routes.extend_from(graph, node, cost, limit, &mut remaining);
             }
         }
         routes
     }
 
-    fn extend_from(&mut self, graph: &Graph<'a>, node: Node, cost: Cost, limit: Certainty) {
+    fn extend_from(
+        &mut self,
+        graph: &Graph<'a>,
+        node: Node,
+        cost: Cost,
+        limit: Certainty,
+        remaining: &mut FxHashMap<usize, Vec<usize>>,
+    ) {
         let could_improve = |source| {
             self.cost_from(source)
                 .is_none_or(|known| known > cost.plus_one())
@@ -110,7 +120,7 @@ impl<'a> Routes<'a> {
         let mut firm_techniques = techniques.to_vec();
         firm_techniques.retain(|&technique| !self.map.techniques.all[technique].is_uncertain);
 
-        for identity in graph.candidates_for(node, techniques, could_improve) {
+        for identity in graph.candidates_for(node, techniques, remaining, could_improve) {
             let source = Node::Identity(identity);
 
             // An uncertain technique cannot better a route that is there already.

@@ -44,6 +44,11 @@ pub fn is_self_contained(arguments: &serde_json::Value, call: &Call) -> bool {
     arguments["path"].as_str().is_none_or(str::is_empty) && call.modules.is_empty()
 }
 
+/// The environments that a tool's `env` selects. An empty name selects none in particular.
+pub fn environments_named(env: Option<String>) -> Vec<String> {
+    env.into_iter().filter(|name| !name.is_empty()).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use std::sync::atomic::Ordering;

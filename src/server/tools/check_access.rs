@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::server::input::scan_request;
+use crate::server::input::{environments_named, scan_request};
 use crate::server::paging::Pager;
 use crate::server::tool::{Call, Tool};
 
@@ -60,11 +60,7 @@ impl Tool for CheckAccess {
             context: &pairs_of(request.context.unwrap_or_default()),
         };
         let scan = hardpan_scan::Request {
-            selected_environments: request
-                .env
-                .into_iter()
-                .filter(|name| !name.is_empty())
-                .collect(),
+            selected_environments: environments_named(request.env),
             ..scan_request(request.path, request.files, call)?
         };
         let verdict = access::can(&scan, &question)?;

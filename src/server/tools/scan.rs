@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::server::input::scan_request;
+use crate::server::input::{environments_named, scan_request};
 use crate::server::paging::{self, Pager};
 use crate::server::tool::{Call, Tool};
 
@@ -65,11 +65,7 @@ impl Tool for Scan {
             // Models often send an argument that they do not use as an empty one.
             rule: request.rule.filter(|name| !name.is_empty()),
             min_severity: request.min_severity,
-            selected_environments: request
-                .env
-                .into_iter()
-                .filter(|name| !name.is_empty())
-                .collect(),
+            selected_environments: environments_named(request.env),
             ..scan_request(request.path, request.files, call)?
         })?;
 

@@ -33,6 +33,8 @@ pub struct Asset<'a> {
     pub name: SmolStr,
     /// Such as `bucket`. Empty for a type that neither holds data nor runs code.
     pub noun: &'static str,
+    /// Whether it holds data.
+    pub is_store: bool,
     pub target: Target,
     /// The pattern of the ARNs of what it holds, such as a bucket's objects.
     pub inner: Option<SmolStr>,
@@ -46,9 +48,11 @@ pub struct Asset<'a> {
 impl<'a> Asset<'a> {
     pub fn of(links: &'a Links<'a>, resource: &'a Resource) -> Self {
         let parts = parts_of(links, resource);
+        let facts = REACH.of(&resource.kind);
         Self {
             name: resource.address.clone(),
-            noun: REACH.of(&resource.kind).noun,
+            noun: facts.noun,
+            is_store: facts.is_store,
             target: Target {
                 tags: tags_of(links, resource),
                 ..Target::new(arns::arn_of(links, resource))
@@ -68,6 +72,7 @@ impl<'a> Asset<'a> {
 
         Some(Self {
             noun,
+            is_store: REACH.of(kind).is_store,
             inner: inner.as_deref().map(arns::unnamed_arn),
             ..Self::undeclared(
                 &format!("every {noun}"),
@@ -80,6 +85,7 @@ impl<'a> Asset<'a> {
         Self {
             name: name.into(),
             noun: "",
+            is_store: false,
             target,
             inner: None,
             code: Vec::new(),

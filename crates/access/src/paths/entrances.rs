@@ -70,12 +70,7 @@ pub fn all<'a>(graph: &Graph<'a>) -> Vec<Entrance<'a>> {
         }
     }
     for position in 0..graph.map.declared_assets {
-        let node = if graph.map.is_store(position) {
-            Node::Contents(position)
-        } else {
-            Node::Control(position)
-        };
-        add_accounts(graph, node, &mut entrances);
+        add_accounts(graph, graph.map.inside_of(position), &mut entrances);
     }
 
     entrances.sort_by_key(|entrance| entrance.openness);

@@ -165,11 +165,16 @@ impl<'a> Map<'a> {
     }
 
     pub fn is_store(&self, asset: usize) -> bool {
-        let noun = self.assets[asset].noun;
-        matches!(
-            noun,
-            "bucket" | "table" | "secret" | "parameter" | "database" | "file system"
-        )
+        self.assets[asset].is_store
+    }
+
+    /// What getting into an asset means: reading a store, or running code in a workload.
+    pub fn inside_of(&self, asset: usize) -> Node {
+        if self.is_store(asset) {
+            Node::Contents(asset)
+        } else {
+            Node::Control(asset)
+        }
     }
 
     /// A number for each node, below [`Self::node_count`].

@@ -281,10 +281,7 @@ impl<'l, 'a> Lister<'l, 'a> {
 /// The identities, workloads and stores that a user's word names.
 pub fn nodes_named(map: &Map, name: &str) -> Vec<Node> {
     let identities = (0..map.account.identities.len()).map(Node::Identity);
-    let assets = (0..map.declared_assets).map(|asset| match map.is_store(asset) {
-        true => Node::Contents(asset),
-        false => Node::Control(asset),
-    });
+    let assets = (0..map.declared_assets).map(|asset| map.inside_of(asset));
 
     let mut nodes: Vec<_> = identities.chain(assets).collect();
     nodes.retain(|&node| {

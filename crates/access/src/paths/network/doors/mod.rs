@@ -200,10 +200,7 @@ impl<'a> Walk<'_, 'a> {
                 continue;
             }
 
-            let node = asset.map(|asset| match self.network.map.is_store(asset) {
-                true => Node::Contents(asset),
-                false => Node::Control(asset),
-            });
+            let node = asset.map(|asset| self.network.map.inside_of(asset));
             let mut basis = Basis::at(Place::new(visit.resource, Origin::default()));
             if let Some(node @ Node::Control(_)) = node {
                 basis.assume(

@@ -159,7 +159,7 @@ fn a_call_is_not_checked_against_a_namesake() {
         let report = json_in(&work, &["scan", "live", "--modules", "own"]);
 
         let mut rules = column(&report["findings"], "rule");
-        rules.retain(|rule| *rule == "module-unknown-input");
+        rules.retain(|rule| *rule == "invalid-module-input");
         assert_eq!(rules.len(), expected, "{source}");
     }
 

@@ -54,7 +54,7 @@ fn an_input_is_checked_against_the_release_that_the_call_selects() {
 
     let arguments = "vpc_id = \"v\"\ncluster_name = \"a\"\nsubnet_idz = []";
     let report = scan(&call("eks", "~> 21.0", arguments));
-    let finding = only(&report, "module-unknown-input");
+    let finding = only(&report, "invalid-module-input");
     assert_eq!(finding["line"], 5);
     assert_eq!(finding["resource"], "module.it");
     assert_has(&finding["message"], "release 21.0.0 dropped it");
@@ -66,7 +66,7 @@ fn an_input_is_checked_against_the_release_that_the_call_selects() {
 
     let too_early = call("vpc", "5.1.0", "region = \"a\"");
     assert_has(
-        &message_of(&too_early, "module-unknown-input"),
+        &message_of(&too_early, "invalid-module-input"),
         "6.1.0 added it",
     );
 }
@@ -88,7 +88,7 @@ fn git_sources_are_checked_by_tag_or_commit() {
     let (_, commit) = release.unwrap().rsplit_once('\t').unwrap();
 
     for reference in ["v5.1.0", commit] {
-        let message = message_of(&call_from_git(reference), "module-unknown-input");
+        let message = message_of(&call_from_git(reference), "invalid-module-input");
         assert_has(
             &message,
             "5.1.0 has no input `cidr_block` (did you mean `cidr`?)",
@@ -103,7 +103,7 @@ fn a_release_that_the_catalog_lacks_is_undetermined() {
         let report = scan(&call("vpc", version, "from_the_future = true"));
         assert_calls_pass(&report);
         assert_eq!(
-            of_rule(&report, "undetermined", "module-unknown-input").len(),
+            of_rule(&report, "undetermined", "invalid-module-input").len(),
             1
         );
     }
@@ -111,17 +111,17 @@ fn a_release_that_the_catalog_lacks_is_undetermined() {
 
 #[test]
 fn missing_inputs_wrong_types_and_submodules_are_reported() {
-    let message = message_of(&call("rds", "7.2.0", ""), "module-missing-input");
+    let message = message_of(&call("rds", "7.2.0", ""), "invalid-module-input-missing");
     assert_has(&message, "requires `identifier`");
 
     // Terraform converts the first two values, and refuses the third.
     let arguments = "tags = { a = 1 }\nenable_nat_gateway = \"true\"\nazs = { a = var.zone }";
     let report = scan(&call("vpc", "6.6.0", arguments));
-    assert_eq!(only(&report, "module-input-wrong-type")["line"], 6);
+    assert_eq!(only(&report, "invalid-module-input-type")["line"], 6);
 
     let code = call("iam//modules/iam-assumable-role", ">= 5.0", "");
     assert_has(
-        &message_of(&code, "module-unknown-submodule"),
+        &message_of(&code, "invalid-module-folder"),
         "6.0.0 dropped it",
     );
 }
@@ -143,7 +143,7 @@ fn outputs_are_told_from_instance_keys_and_addresses() {
 
     let misspelt = repeated + "output \"a\" { value = module.it[\"blue\"].vpc_idd }";
     assert_has(
-        &message_of(&misspelt, "module-unknown-output"),
+        &message_of(&misspelt, "invalid-module-output"),
         "did you mean `vpc_id`?",
     );
 }
@@ -254,7 +254,7 @@ fn private_modules_are_checked_and_seen_through() {
         ]);
         let report = json_in(&work, &["scan", "live", "--modules", "own"]);
 
-        for rule in ["module-unknown-input", "rds-instance-public"] {
+        for rule in ["invalid-module-input", "rds-instance-public"] {
             let found = of_rule(&report, "findings", rule);
             assert_eq!(found.len(), usize::from(is_ours), "{source} {rule}");
         }
@@ -287,18 +287,18 @@ fn the_examples_on_the_pages_pass_at_high() {
         .collect();
     assert!(severe.is_empty(), "{severe:#?}");
     assert_eq!(report["errors"], json!([]));
-    assert!(of_rule(&report, "undetermined", "module-unknown-input").is_empty());
+    assert!(of_rule(&report, "undetermined", "invalid-module-input").is_empty());
 }
 
 #[test]
 fn an_open_constraint_names_the_release_checked_and_what_to_do() {
     for (module, version, rule) in [
-        ("vpc", ">= 5", "module-unknown-input"),
-        ("vpc", "", "module-unknown-input"),
+        ("vpc", ">= 5", "invalid-module-input"),
+        ("vpc", "", "invalid-module-input"),
         (
             "vpc//modules/from-the-future",
             ">= 5",
-            "module-unknown-submodule",
+            "invalid-module-folder",
         ),
     ] {
         let message = message_of(&call(module, version, "from_the_future = true"), rule);
@@ -307,7 +307,7 @@ fn an_open_constraint_names_the_release_checked_and_what_to_do() {
     }
 
     let closed = call("vpc", "~> 5.0", "invented = true");
-    let message = message_of(&closed, "module-unknown-input");
+    let message = message_of(&closed, "invalid-module-input");
     assert!(
         message
             .as_str()
@@ -329,7 +329,7 @@ fn a_hint_points_at_the_main_resource_or_the_faulty_field_or_nowhere() {
     ] {
         let reader = format!("output \"a\" {{ value = module.it.{output} }}");
         let code = call(module, version, "") + &reader;
-        assert_has(&message_of(&code, "module-unknown-output"), ending);
+        assert_has(&message_of(&code, "invalid-module-output"), ending);
     }
 
     let code = call(
@@ -338,7 +338,7 @@ fn a_hint_points_at_the_main_resource_or_the_faulty_field_or_nowhere() {
         "eks_managed_node_groups = { a = { taints = [] } }",
     );
     assert_has(
-        &message_of(&code, "module-input-wrong-type"),
+        &message_of(&code, "invalid-module-input-type"),
         "at `eks_managed_node_groups.a.taints`, a map is required",
     );
 }
@@ -359,7 +359,7 @@ fn a_field_that_terraform_would_drop_is_reported() {
     assert_calls_pass(&scan_container("portMappings = []\n(var.key) = 1"));
 
     let report = scan_container("port_mappings = []");
-    let finding = only(&report, "module-input-unknown-field");
+    let finding = only(&report, "invalid-module-input-field");
     assert_eq!(finding["line"], 5);
     assert_has(
         &finding["message"],

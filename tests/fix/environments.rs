@@ -48,7 +48,7 @@ fn rotation_is_not_taken_from_another_environments_key() {
             let project = Project::new(&[(name, text)]);
             assert!(
                 project
-                    .run(&["fix", "--write", "--rule", "kms-key-rotation-unsupported"])
+                    .run(&["fix", "--write", "--rule", "invalid-key-rotation"])
                     .status
                     .success()
             );

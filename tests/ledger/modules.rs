@@ -145,7 +145,7 @@ fn a_newer_release_is_seen_through_the_nearest_of_its_major() {
         let scanned = Project::new(&[("main.tf", &database_call(source, version))]).scan(&[]);
         assert_eq!(scanned.found(PUBLIC).len(), 1, "{version}");
         assert!(gaps(&scanned)[0].contains("5.9.0, the nearest release"));
-        assert!(scanned.found("module-unknown-input").is_empty());
+        assert!(scanned.found("invalid-module-input").is_empty());
     }
 
     let next_major = database_call(registry, "version = \"99.0.0\"");
@@ -209,7 +209,7 @@ fn a_fork_is_judged_as_the_module_that_it_is_mapped_to() {
         assert!(gaps(&scanned)[0].contains("its original"));
 
         // A fork may have inputs of its own.
-        assert!(scanned.found("module-unknown-input").is_empty());
+        assert!(scanned.found("invalid-module-input").is_empty());
     }
 
     for source in [FORK.to_owned(), format!("{FORK}?ref=main")] {

@@ -160,7 +160,7 @@ fn one_huge_entry_is_abridged_and_says_so() {
         .collect();
     let code =
         format!("module \"a\" {{\nsource = \"terraform-aws-modules/sqs/aws\"\n{arguments}}}\n");
-    let arguments = json!({ "files": { "main.tf": code }, "rule": "module-unknown-input" });
+    let arguments = json!({ "files": { "main.tf": code }, "rule": "invalid-module-input" });
     let reply = Session::start(&[]).call("scan", arguments).to_string();
     assert!(
         reply.len() < MODEL_BUDGET && reply.contains("bytes left out"),

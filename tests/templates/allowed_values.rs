@@ -152,7 +152,7 @@ Resources:
     };
     let (short, invalid) = (
         "cloudwatch-log-group-short-retention",
-        "cloudwatch-log-group-retention-invalid",
+        "invalid-log-retention",
     );
 
     let agreed = logs("14");

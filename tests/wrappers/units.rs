@@ -481,7 +481,7 @@ fn the_calls_in_a_deployed_module_are_checked() {
         ],
     );
     assert_eq!(
-        findings(&project.scan(&[]), "module-unknown-input"),
+        findings(&project.scan(&[]), "invalid-module-input"),
         ["db/more.tf:4 [db]", "modules/db/vpc.tf:4 [db]"]
     );
 }

@@ -36,31 +36,31 @@ struct CallRule {
 }
 
 const UNKNOWN_INPUT: CallRule = CallRule {
-    id: "module-unknown-input",
+    id: "invalid-module-input",
     verb: "has no input",
     separator: ", nor ",
 };
 const MISSING_INPUT: CallRule = CallRule {
-    id: "module-missing-input",
+    id: "invalid-module-input-missing",
     verb: "requires",
     separator: ", ",
 };
 const WRONG_TYPE: CallRule = CallRule {
-    id: "module-input-wrong-type",
+    id: "invalid-module-input-type",
     verb: "cannot take the value of",
     separator: "; nor of ",
 };
 const UNKNOWN_FIELD: CallRule = CallRule {
-    id: "module-input-unknown-field",
+    id: "invalid-module-input-field",
     verb: "ignores the field",
     separator: ", and ",
 };
 const UNKNOWN_OUTPUT: CallRule = CallRule {
-    id: "module-unknown-output",
+    id: "invalid-module-output",
     verb: "has no output",
     separator: ", nor ",
 };
-const UNKNOWN_SUBMODULE_ID: &str = "module-unknown-submodule";
+const UNKNOWN_SUBMODULE_ID: &str = "invalid-module-folder";
 
 const PIN_ADVICE: &str =
     "If you use another release, pin it in `version` or run `terraform init`, and scan again";

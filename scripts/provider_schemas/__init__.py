@@ -1,0 +1,1 @@
+"""Makes crates/schemas/data/providers/. See README.md beside this file."""

@@ -3,6 +3,7 @@
 mod deployment;
 pub mod eval;
 pub mod functions;
+pub mod invalid;
 mod not_read;
 mod resource;
 pub mod secrets;

@@ -12,12 +12,15 @@ pub mod holdings;
 pub mod identities;
 pub mod managed_policies;
 pub mod naming;
+pub mod packed;
 pub mod policies;
+pub mod providers;
 pub mod reach;
 pub mod releases;
 pub mod resource_types;
 pub mod safeguards;
 pub mod sam;
+pub mod spelling;
 mod table;
 pub mod version;
 

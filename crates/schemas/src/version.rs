@@ -2,8 +2,13 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 /// A release: its major, minor and patch numbers. The catalog holds no pre-releases.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize,
+)]
+#[serde(try_from = "String", into = "String")]
 pub struct Version(pub [u32; 3]);
 
 impl Version {
@@ -14,6 +19,24 @@ impl Version {
             return None;
         }
         Some(bound.version)
+    }
+
+    pub fn major(self) -> u32 {
+        self.0[0]
+    }
+}
+
+impl TryFrom<String> for Version {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        Self::parse(&text).ok_or_else(|| format!("`{text}` is no release, such as 1.2.3"))
+    }
+}
+
+impl From<Version> for String {
+    fn from(version: Version) -> Self {
+        version.to_string()
     }
 }
 
@@ -152,6 +175,32 @@ impl Constraint {
 
     pub fn admits(&self, version: Version) -> bool {
         self.0.iter().all(|condition| condition.admits(version))
+    }
+
+    /// Adds another's conditions, so that a release must meet both.
+    pub fn narrow(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
+    /// The highest release that it admits, whether or not that exists. A number with no limit is `u32::MAX`.
+    pub fn highest(&self) -> Option<Version> {
+        const MAX: u32 = u32::MAX;
+
+        // The highest lies at a bound, just under one, or at the end of a bound's series.
+        let mut candidates = vec![Version([MAX; 3])];
+        for condition in &self.0 {
+            let [major, minor, patch] = condition.bound.version.0;
+            let just_under = match (minor, patch) {
+                (0, 0) => [major.saturating_sub(1), MAX, MAX],
+                (_, 0) => [major, minor - 1, MAX],
+                _ => [major, minor, patch - 1],
+            };
+            let at = [major, minor, patch];
+            candidates
+                .extend([at, just_under, [major, minor, MAX], [major, MAX, MAX]].map(Version));
+        }
+        candidates.retain(|version| self.admits(*version));
+        candidates.into_iter().max()
     }
 
     /// Whether a release after `newest` could satisfy it.

@@ -1,0 +1,1 @@
+//! What providers, CloudFormation and IAM accept, written out for people and agents.

@@ -1,0 +1,1 @@
+//! Finds what CloudFormation would refuse in a template.

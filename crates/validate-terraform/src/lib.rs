@@ -1,0 +1,1 @@
+//! Finds what Terraform and its providers would refuse, with no init.

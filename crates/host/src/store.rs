@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 /// Holds no data itself: every operation opens the files anew, so a running daemon sees each import.
 #[derive(Clone, Debug)]
@@ -15,17 +15,9 @@ impl Store {
         Self { root: root.into() }
     }
 
-    /// `HARDPAN_DATA_DIR`, or `hardpan` in the platform's data folder.
+    /// The one in the user's data folder.
     pub fn locate() -> Result<Self> {
-        if let Some(dir) = std::env::var_os("HARDPAN_DATA_DIR")
-            && !dir.is_empty()
-        {
-            return Ok(Self::at(dir));
-        }
-
-        let data =
-            dirs::data_dir().context("this user has no data folder: set HARDPAN_DATA_DIR")?;
-        Ok(Self::at(data.join("hardpan")))
+        hardpan_syntax::user_data::folder().map(Self::at)
     }
 
     pub(crate) fn feeds(&self) -> PathBuf {

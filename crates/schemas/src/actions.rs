@@ -22,6 +22,8 @@ pub struct Action {
     pub service: &'static str,
     pub name: &'static str,
     pub level: Level,
+    /// Which of AWS's five levels it has, such as `List`.
+    pub access_level: &'static str,
     /// Whether a policy can limit it to some resources.
     pub takes_resources: bool,
 }
@@ -51,15 +53,18 @@ impl Service {
             let Some((name, letter)) = word.split_once('=') else {
                 continue;
             };
-            let level = match letter {
-                "P" | "p" => Level::Permissions,
-                "W" | "w" | "T" | "t" => Level::Write,
-                _ => Level::Read,
+            let (level, access_level) = match letter {
+                "P" | "p" => (Level::Permissions, "Permissions management"),
+                "W" | "w" => (Level::Write, "Write"),
+                "T" | "t" => (Level::Write, "Tagging"),
+                "L" | "l" => (Level::Read, "List"),
+                _ => (Level::Read, "Read"),
             };
             actions.push(Action {
                 service: self.prefix,
                 name,
                 level,
+                access_level,
                 takes_resources: letter.bytes().all(|byte| byte.is_ascii_uppercase()),
             });
         }
@@ -87,6 +92,11 @@ static SERVICES: LazyLock<FxHashMap<&str, Service>> = LazyLock::new(|| {
 /// Whether the data has a service with this prefix, such as `s3`.
 pub fn is_service(prefix: &str) -> bool {
     SERVICES.contains_key(prefix)
+}
+
+/// The prefix of every service, in no order.
+pub fn services() -> impl Iterator<Item = &'static str> {
+    SERVICES.keys().copied()
 }
 
 /// The actions that a lower-case pattern such as `s3:get*` stands for.

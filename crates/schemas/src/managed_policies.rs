@@ -33,6 +33,11 @@ impl ManagedPolicy {
         })
     }
 
+    /// The name of every policy, in order.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        table::pairs(TABLE).map(|(name, _)| name)
+    }
+
     /// Whether AWS's instructions for a service say to attach it, so that its breadth is not the user's choice.
     pub fn is_prescribed(self) -> bool {
         self.path == "/service-role/"

@@ -81,6 +81,22 @@ pub fn arn_patterns_of(action: &str) -> Option<Vec<&'static str>> {
     )
 }
 
+/// The name and the ARN pattern of each resource type that an action can be limited to.
+pub fn types_of(action: &str) -> Option<Vec<(&'static str, &'static str)>> {
+    let (prefix, name) = action.split_once(':')?;
+    let service = Service::named(prefix)?;
+    let (types, _) = service.uses_of(name)?;
+    Some(positions(types).map(|at| service.types[at]).collect())
+}
+
+/// The condition keys that an action lists, besides the global ones. `None` if there is no such action.
+pub fn keys_of(action: &str) -> Option<Vec<&'static str>> {
+    let (prefix, name) = action.split_once(':')?;
+    let service = Service::named(prefix)?;
+    let (_, keys) = service.uses_of(name)?;
+    Some(positions(keys).map(|at| service.keys[at]).collect())
+}
+
 /// Whether requests for an action can have a service's condition key. `None` if there is no such action.
 pub fn takes_key(action: &str, key: &str) -> Option<bool> {
     let (prefix, name) = action.split_once(':')?;

@@ -13,6 +13,7 @@ mod scalar;
 mod source;
 pub mod text;
 pub mod tree;
+pub mod user_data;
 pub mod wildcard;
 pub mod write;
 

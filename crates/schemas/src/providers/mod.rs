@@ -8,7 +8,7 @@ mod types;
 use std::sync::{Arc, LazyLock};
 
 use hardpan_syntax::memo::Memo;
-pub use library::Library;
+pub use library::{Import, Library};
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 pub use types::{Bounds, Field, Form, Nesting, Type, TypeSchema, Usage};

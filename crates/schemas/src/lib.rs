@@ -7,6 +7,7 @@ pub mod actions;
 pub mod arns;
 pub mod attributes;
 pub mod cloud_control;
+pub mod cloudformation;
 pub mod firewalls;
 pub mod holdings;
 pub mod identities;

@@ -19,12 +19,15 @@ mod modules;
 mod output;
 mod paths;
 mod plan;
+mod providers;
+mod reference;
 mod rules;
 mod scan;
 mod scan_input;
 mod search;
 mod serve;
 mod trust;
+mod validate;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
@@ -48,6 +51,8 @@ pub struct Cli {
 enum Command {
     /// Find security faults in Terraform, plans, CloudFormation and Dockerfiles
     Scan(scan::Args),
+    /// Say whether Terraform and CloudFormation would be refused, with no init
+    Validate(validate::Args),
     /// Print a diff that fixes findings, or apply it
     Fix(fix::Args),
     /// List an input's resources, and review what a plan would do
@@ -62,6 +67,10 @@ enum Command {
     Search(search::Args),
     /// Print one page, by ID, alias or control number
     Explain(explain::Args),
+    /// Look up a resource type, an IAM action or a managed policy
+    Reference(reference::Args),
+    /// List and import provider schemas, and see what a new major changes
+    Providers(providers::Args),
     /// Look up Terraform modules and their releases
     Modules(modules::Args),
     /// List rules, or run their examples
@@ -98,6 +107,7 @@ impl Command {
     fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Scan(args) => scan::run(args),
+            Self::Validate(args) => validate::run(args),
             Self::Fix(args) => fix::run(args),
             Self::Plan(args) => plan::run(args),
             Self::Paths(args) => paths::run(args),
@@ -105,6 +115,8 @@ impl Command {
             Self::Deployments(args) => deployments::run(args),
             Self::Search(args) => search::run(args),
             Self::Explain(args) => explain::run(args),
+            Self::Reference(args) => reference::run(args),
+            Self::Providers(args) => providers::run(args),
             Self::Modules(args) => modules::run(args),
             Self::Rules(args) => rules::run(args),
             Self::Eval(args) => eval::run(args),

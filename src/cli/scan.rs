@@ -26,12 +26,8 @@ pub struct Args {
     input: InputArgs,
     #[command(flatten)]
     environments: EnvironmentArgs,
-    /// text, json, sarif, markdown or junit. Give several, each as FORMAT=FILE or with --output
-    #[arg(long, short, default_value = "text", env = "HARDPAN_FORMAT", value_delimiter = ',', value_parser = Destination::parse)]
-    format: Vec<Destination>,
-    /// A file for each format, or one folder for them all; `-` is standard output
-    #[arg(long, short, value_name = "PATH")]
-    output: Vec<PathBuf>,
+    #[command(flatten)]
+    output: OutputArgs,
     /// Exit with 1 for findings of this severity or worse; `none` only reports [default: high]
     #[arg(long, value_name = "SEVERITY", env = "HARDPAN_FAIL_ON")]
     fail_on: Option<Gate>,
@@ -63,6 +59,25 @@ pub struct Args {
     model: ModelArgs,
 }
 
+#[derive(clap::Args)]
+pub struct OutputArgs {
+    /// text, json, sarif, markdown or junit. Give several, each as FORMAT=FILE or with --output
+    #[arg(long, short, default_value = "text", env = "HARDPAN_FORMAT", value_delimiter = ',', value_parser = Destination::parse)]
+    format: Vec<Destination>,
+    /// A file for each format, or one folder for them all; `-` is standard output
+    #[arg(long, short, value_name = "PATH")]
+    output: Vec<PathBuf>,
+}
+
+impl OutputArgs {
+    /// Fails before any work is done if one of them, or the baseline, cannot be written.
+    pub fn destinations(self, baseline: Option<&Path>) -> Result<Vec<Destination>> {
+        let destinations = destinations::with_outputs(self.format, &self.output)?;
+        destinations::check_writable(&destinations, baseline)?;
+        Ok(destinations)
+    }
+}
+
 /// `None` leaves it to the settings, as an empty `HARDPAN_STRICT` does.
 #[derive(Clone, Copy)]
 struct Strictness(Option<bool>);
@@ -77,8 +92,7 @@ fn parse_strict(text: &str) -> Result<Strictness, &'static str> {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let destinations = destinations::with_outputs(args.format, &args.output)?;
-    destinations::check_writable(&destinations, args.write_baseline.as_deref())?;
+    let destinations = args.output.destinations(args.write_baseline.as_deref())?;
 
     let request = Request {
         baseline: args.baseline,
@@ -143,7 +157,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::from(status))
 }
 
-fn deliver(report: &Report, options: Options, destination: &Destination) -> Result<()> {
+pub fn deliver(report: &Report, options: Options, destination: &Destination) -> Result<()> {
     let format = destination.format;
     match &destination.file {
         Some(file) if format == Format::Text => {

@@ -11,6 +11,7 @@ mod describe;
 mod extract;
 mod fit;
 mod git;
+mod gotchas;
 mod hints;
 pub mod index;
 mod installed;
@@ -21,11 +22,13 @@ mod module;
 mod names;
 mod page;
 mod private;
+mod requirements;
 pub mod searchable;
 pub mod show;
 mod stand_in;
 mod store;
 mod type_text;
+mod unread;
 pub mod upgrade;
 mod uses;
 mod wire;
@@ -37,7 +40,9 @@ use anyhow::Result;
 use hardpan_readers::terraform::address::Address;
 
 pub use checks::{Fault, check_calls, explain_argument};
+pub use fit::dropped_fields;
 use module::Module;
+pub use requirements::{CallRequirements, requirements_of_calls};
 
 static BUILT_IN: LazyLock<Vec<Module>> = LazyLock::new(|| {
     listing::parse(embedded(listing::FILE))

@@ -1,13 +1,16 @@
 //! What a reader makes of a deployment.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use hardpan_model::{Deployment, Gap, Language, Resource, Value};
+use hardpan_model::{Deployment, Gap, Language, Provenance, Resource, Value};
 use hardpan_syntax::Pos;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
+use crate::cloudformation::WrittenTemplate;
 use crate::secrets::Source;
+use crate::terraform::Module;
 
 /// One deployment as it was evaluated, within which resources link: a root module with all it calls, a plan, or a template.
 #[derive(Debug)]
@@ -20,6 +23,10 @@ pub struct Configuration {
     pub secrets: Vec<Value>,
     /// The code, which may hold secrets that this evaluation did not use.
     pub source: Source,
+    /// The template that it was read from, if it was.
+    pub template: Option<WrittenTemplate>,
+    /// For Terraform source, the root module with whatever a wrapper added to it, and where its code came from.
+    pub root_module: Option<(Arc<Module>, Provenance)>,
     /// The files that were named to give it values: the deployment's inputs, and those of the request and the settings.
     pub value_files: Vec<PathBuf>,
     pub skipped: Skipped,
@@ -57,7 +64,9 @@ impl Configuration {
             resources: Vec::new(),
             gaps: Vec::new(),
             secrets: Vec::new(),
+            template: None,
             source: Source::default(),
+            root_module: None,
             value_files: Vec::new(),
             skipped: Skipped::default(),
             guessed: FxHashSet::default(),

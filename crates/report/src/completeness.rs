@@ -6,6 +6,9 @@ use crate::counted;
 
 const COMPLETE: &str = "Complete: ";
 const INCOMPLETE: &str = "Incomplete: ";
+const INVALID: &str = "Invalid: ";
+const VALID: &str = "Valid: ";
+const NOT_REFUSED: &str = "No certain fault: ";
 const NOTHING_JUDGED: &str = "Nothing was judged: ";
 
 /// `Incomplete: the scan left out Helm charts; 2 checks at or above the gate are undetermined.`
@@ -60,8 +63,44 @@ pub fn completeness(report: &Report) -> String {
     format!("{opening}{}.{verdict}", gaps.join("; "))
 }
 
+/// The same for a report of `validate`, which says "valid" only if nothing is in doubt.
+pub(crate) fn validity(report: &Report) -> String {
+    let summary = &report.summary;
+    if report.is_refused() {
+        return format!("{INVALID}this code would be refused.");
+    }
+    if !summary.complete {
+        return completeness(report);
+    }
+
+    let mut doubts = Vec::new();
+    if summary.medium > 0 {
+        doubts.push(format!(
+            "{} may keep it from working",
+            counted(summary.medium, "finding")
+        ));
+    }
+    if summary.undetermined > 0 {
+        doubts.push(format!(
+            "{} could not be made",
+            counted(summary.undetermined, "check")
+        ));
+    }
+    if doubts.is_empty() {
+        return format!("{VALID}nothing was found that would be refused.");
+    }
+    format!("{NOT_REFUSED}{}.", doubts.join(", and "))
+}
+
 pub(crate) fn is_completeness(line: &str) -> bool {
-    [COMPLETE, INCOMPLETE, NOTHING_JUDGED]
-        .iter()
-        .any(|opening| line.starts_with(opening))
+    [
+        COMPLETE,
+        INCOMPLETE,
+        NOTHING_JUDGED,
+        INVALID,
+        VALID,
+        NOT_REFUSED,
+    ]
+    .iter()
+    .any(|opening| line.starts_with(opening))
 }

@@ -18,6 +18,8 @@ pub struct Options<'a> {
     pub in_full: bool,
     /// A folded text report ends with advice on making a baseline.
     pub suggests_baseline: bool,
+    /// Only validity was checked, so the report ends with a verdict on that.
+    pub validates_only: bool,
     /// What the report's file names are relative to.
     pub base: &'a Path,
 }
@@ -30,6 +32,7 @@ impl<'a> Options<'a> {
             rules: &[],
             in_full: false,
             suggests_baseline: scanner.suggests_baseline(report),
+            validates_only: scanner.request.validates_only,
             base: &scanner.workspace.base,
         }
     }

@@ -71,7 +71,12 @@ pub(crate) fn render(report: &Report, options: Options) -> Result<String, fmt::E
     if let Some(review) = &report.review {
         opinion::text(&mut writer.out, review)?;
     }
-    writeln!(writer.out, "{}", plain(&completeness(report)))?;
+    let ending = if options.validates_only {
+        crate::completeness::validity(report)
+    } else {
+        completeness(report)
+    };
+    writeln!(writer.out, "{}", plain(&ending))?;
     Ok(writer.out)
 }
 

@@ -62,6 +62,10 @@ pub(crate) fn report(
         unused_in_code.retain(|entry| !entry.reason.starts_with(MATCHES_NO_FINDING));
     }
     unused.extend(unused_in_code);
+    if scanner.request.validates_only {
+        // The rules that they are about did not run.
+        unused.clear();
+    }
     unused.sort();
     unused.dedup();
 
@@ -69,7 +73,11 @@ pub(crate) fn report(
     merge_suppressed(&mut entries.suppressed);
     merge_undetermined(&mut entries.undetermined);
 
-    let summary = summary(&entries, &census, &coverage, projects.rule_count());
+    let mut summary = summary(&entries, &census, &coverage, projects.rule_count());
+    if scanner.request.validates_only {
+        // Schemas, and not rules, decide what is validated.
+        summary.resources_without_rules = 0;
+    }
     let compliance = match &scanner.request.framework {
         Some(framework) => Some(Compliance::new(framework, projects, &entries, &census)?),
         None => None,

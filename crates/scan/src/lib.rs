@@ -18,6 +18,7 @@ mod discover;
 pub mod environments;
 pub mod examples;
 mod filter;
+mod former_ids;
 mod gate;
 mod ledger;
 mod locate;

@@ -8,7 +8,9 @@ use anyhow::{Result, ensure};
 use hardpan_catalog::Catalog;
 use hardpan_model::{Deployment, NotRead};
 use hardpan_readers::{Claim, Configuration, Context, plan};
+use hardpan_schemas::providers::Library;
 use hardpan_syntax::ReadError;
+use hardpan_validate_terraform::Validator;
 use rayon::prelude::*;
 
 use crate::declared::Declared;
@@ -30,6 +32,7 @@ pub struct Unit<'a> {
 pub(crate) struct SharedInputs<'a> {
     pub files: &'a Context<'a>,
     pub catalog: &'a Catalog,
+    pub validator: &'a Validator<'a>,
 }
 
 /// How much of the input was read.
@@ -82,7 +85,9 @@ pub(crate) fn read_all<T: Send>(
         projects,
     };
     let context = Context::new(&workspace.tree, &workspace.sources, Some(&module_map));
+    let validator = Validator::new(&context.loader, &catalog, Library::of_user());
     let shared = SharedInputs {
+        validator: &validator,
         files: &context,
         catalog: &catalog,
     };

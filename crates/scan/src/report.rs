@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use hardpan_model::Deployment;
+use hardpan_model::invalid::Correction;
 use hardpan_rules::{Rule, Severity};
 use hardpan_syntax::{Pos, ReadError};
 use schemars::JsonSchema;
@@ -93,6 +94,12 @@ pub struct Finding {
     /// The resource's address with no secret masked, for finding it again.
     #[serde(skip)]
     pub address: String,
+    /// Tells it from the resource's other findings of the rule. Only the validators give several.
+    #[serde(skip)]
+    pub subject: String,
+    /// The edit that a validator is certain of.
+    #[serde(skip)]
+    pub correction: Option<Correction>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -328,6 +335,19 @@ impl Summary {
 }
 
 impl Report {
+    /// Whether some of the code would be refused: it has a certain fault of validity, or does not parse.
+    pub fn is_refused(&self) -> bool {
+        let is_refusal = |finding: &Finding| {
+            finding.severity >= Severity::High
+                && crate::rule_set::is_validity_rule(&finding.about.rule)
+        };
+
+        // A file that cannot be opened has no line, and the limits are this program's own.
+        let is_in_code =
+            |error: &Failure| error.line.is_some() && !error.message.contains("the limit of");
+        self.findings.iter().any(is_refusal) || self.errors.iter().any(is_in_code)
+    }
+
     /// Whether any finding is at or above its gate.
     pub fn fails(&self) -> bool {
         self.findings.iter().any(Finding::fails)

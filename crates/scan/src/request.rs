@@ -113,6 +113,8 @@ pub struct Request {
     pub rule: Option<String>,
     /// Lists only results of this severity or worse. The summary still counts all.
     pub min_severity: Option<Severity>,
+    /// Runs only the checks of validity, whose IDs start with `invalid-`.
+    pub validates_only: bool,
     /// Adds a report by control, for a framework such as `cis-5.0`.
     pub framework: Option<String>,
     /// Set from another thread to end the scan early, with an error.

@@ -10,6 +10,7 @@ use hardpan_rules::{DEFINITIONS_FILE, Rule, Severity, SharedDefinitions, SourceT
 use hardpan_syntax::Tree;
 use hardpan_syntax::memo::Memo;
 
+use crate::former_ids::current_id;
 use crate::{About, Settings};
 
 /// A rule, with what each of its findings says about it.
@@ -49,6 +50,11 @@ impl Loaded {
         }
         read_folder(&tree, &path)
     }
+}
+
+/// Whether the rule with this ID is about code that would be refused, or cannot work.
+pub fn is_validity_rule(id: &str) -> bool {
+    id.starts_with("invalid-")
 }
 
 pub(crate) fn is_rule_page(page: &Page) -> bool {
@@ -137,10 +143,10 @@ fn is_rule_file(path: &Path) -> bool {
     extension.eq_ignore_ascii_case("md") && !stem.eq_ignore_ascii_case("readme")
 }
 
-/// A rule's ID is the name of its file.
+/// A rule's ID is the name of its file. One that is named for a built-in rule's former ID still replaces that rule.
 fn read_file(tree: &Tree, path: &Path, definitions: &SharedDefinitions) -> Result<Arc<Loaded>> {
     let id = path.file_stem().unwrap_or_default().to_string_lossy();
-    let rule = Rule::parse_with(&id, &tree.read(path)?, definitions)?;
+    let rule = Rule::parse_with(current_id(&id), &tree.read(path)?, definitions)?;
     let about = Arc::new(About::new(&rule));
     Ok(Arc::new(Loaded { rule, about }))
 }

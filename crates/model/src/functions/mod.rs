@@ -121,6 +121,20 @@ pub fn exists(name: &str) -> bool {
     matches!(short_name(name), "try" | "can") || find(name).is_some()
 }
 
+/// How many arguments a built-in function takes.
+pub fn arity(name: &str) -> Option<RangeInclusive<usize>> {
+    match short_name(name) {
+        "try" => Some(1..=MANY),
+        "can" => Some(1..=1),
+        _ => Some(find(name)?.arity.clone()),
+    }
+}
+
+/// The names of the built-in functions, in no order.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    FUNCTIONS.keys().copied()
+}
+
 /// Calls the function `name`, or gives `None` if there is none.
 pub fn call(name: &str, args: &[Value], evaluator: &mut Evaluator) -> Option<Result<Value>> {
     let function = find(name)?;

@@ -249,7 +249,7 @@ impl<'a> BodyReader<'a> {
 }
 
 /// The name under which a `dynamic` block's content sees the current element.
-pub(super) fn iterator_name(dynamic: &Block) -> &str {
+pub fn iterator_name(dynamic: &Block) -> &str {
     let chosen = dynamic.body.expr("iterator").and_then(Expr::as_name);
     chosen.unwrap_or(dynamic.label(0))
 }

@@ -66,6 +66,8 @@ pub(super) fn collect(evaluation: Evaluation) -> (Configuration, Vec<ReadError>)
         &evaluation.root.module,
         evaluation.inputs,
     );
+    let root = &evaluation.root;
+    configuration.root_module = Some((Arc::clone(&root.module), root.provenance()));
     configuration.source = Source::new(tree);
     (configuration, evaluation.errors.take())
 }

@@ -36,6 +36,7 @@ mod wrapped;
 
 use std::sync::Arc;
 
+pub use blocks::iterator_name;
 pub use declarations::Declarations;
 pub(crate) use environments::with_stated;
 pub use environments::{
@@ -46,7 +47,7 @@ pub(crate) use inputs::files_loaded_unasked;
 pub use inputs::{ANY_VARIABLE, Input, WORKSPACE};
 pub use loader::{Loader, is_source_file, source_dir};
 pub use manifest::{Installed, installed_modules};
-pub use module::{Module, Variable, local_source};
+pub use module::{Module, Variable, local_source, nested_block_type};
 pub use parse::{is_json, parse_source, parse_values};
 pub use reader::TerraformReader;
 pub use stand_ins::{Original, StandIns};

@@ -26,6 +26,8 @@ pub struct Module {
     pub providers: Declarations<Block>,
     /// The `terraform` blocks.
     pub settings: Vec<Block>,
+    /// The blocks that deploy nothing, such as `moved` and `check`, and those that Terraform does not know.
+    pub other_blocks: Vec<Block>,
     pub errors: Vec<ReadError>,
     /// Whether one of its files is an override file.
     pub has_overrides: bool,
@@ -91,18 +93,21 @@ impl Module {
                     continue;
                 }
                 "locals" => {
-                    self.add_locals(block.body, file, is_override);
+                    self.add_locals(block, file, is_override);
                     continue;
                 }
                 "check" => {
-                    self.add_scoped_data(block.body, file, is_override);
+                    self.add_check(block, file, is_override);
                     continue;
                 }
                 "terraform" => {
                     self.settings.push(block);
                     continue;
                 }
-                _ => continue,
+                _ => {
+                    self.other_blocks.push(block);
+                    continue;
+                }
             };
 
             if is_override && let Some(original) = declarations.get_mut(&name) {
@@ -114,9 +119,16 @@ impl Module {
     }
 
     /// A data source in a `check` block is read on every plan, like any other.
-    fn add_scoped_data(&mut self, mut check: Body, file: Span, is_override: bool) {
-        check.blocks.retain(|block| block.kind == "data");
-        self.add_declarations(check, file, is_override);
+    fn add_check(&mut self, mut check: Block, file: Span, is_override: bool) {
+        let blocks = &mut check.body.blocks;
+        let data_sources = Body {
+            blocks: blocks
+                .extract_if(.., |block| block.kind == "data")
+                .collect(),
+            ..Body::default()
+        };
+        self.add_declarations(data_sources, file, is_override);
+        self.other_blocks.push(check);
     }
 
     fn add_variable(&mut self, block: Block, file: Span, is_override: bool) {
@@ -129,13 +141,18 @@ impl Module {
         }
     }
 
-    fn add_locals(&mut self, body: Body, file: Span, is_override: bool) {
-        for local in body.attributes {
+    fn add_locals(&mut self, mut block: Block, file: Span, is_override: bool) {
+        for local in std::mem::take(&mut block.body.attributes) {
             if is_override && let Some(original) = self.locals.get_mut(&local.name) {
                 *original = local;
             } else {
                 self.locals.add(local.name.clone(), local, file);
             }
+        }
+
+        // Whatever is left does not belong in `locals`.
+        if !block.labels.is_empty() || !block.body.blocks.is_empty() {
+            self.other_blocks.push(block);
         }
     }
 }
@@ -199,7 +216,7 @@ pub fn local_source(from: &Path, source: &str) -> Option<PathBuf> {
 }
 
 /// The type of the blocks that a nested block makes: `ingress` for both `ingress {}` and `dynamic "ingress" {}`.
-pub(super) fn nested_block_type(block: &Block) -> &str {
+pub fn nested_block_type(block: &Block) -> &str {
     if block.kind == "dynamic" {
         block.label(0)
     } else {

@@ -43,7 +43,7 @@ impl Scope for ModuleScope<'_> {
         let value = match (root, name) {
             ("var", _) => match module.variables.position(name, used_at) {
                 Some(position) => self.variable(position)?,
-                None => self.unsupplied_variable(name),
+                None => undeclared(root, name).reshaped(Shape::Input),
             },
             ("local", _) => match module.locals.position(name, used_at) {
                 Some(position) => self.local(position)?,

@@ -6,6 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
+use crate::former_ids::current_id;
+
 pub(super) const VERSION: u32 = 2;
 /// As a fault's name, it accepts every fault of that rule on that resource.
 pub(super) const ANY_FAULT: &str = "*";
@@ -88,6 +90,9 @@ pub(super) fn parse(text: &str, path: &Path) -> Result<Stored> {
     let body: Body = serde_json::from_str(text)
         .with_context(|| format!("{} is a damaged baseline", path.display()))?;
     let mut entries = body.findings;
+    for entry in &mut entries {
+        entry.rule = current_id(&entry.rule).to_owned();
+    }
 
     // Version 1 did not say which faults it accepted, so each of its entries stands for all of them.
     if version == 1 {

@@ -17,6 +17,10 @@ use crate::{About, Loaded};
 pub(super) struct CloudControlChecker;
 
 impl Checker for CloudControlChecker {
+    fn judges_validity(&self) -> bool {
+        false
+    }
+
     fn check<'a>(&self, context: &'a CheckContext<'a>, recorder: &mut Recorder<'a>) -> Result<()> {
         let configuration = &context.unit.configuration;
         let Some(twins) = cloud_control_twin(configuration) else {

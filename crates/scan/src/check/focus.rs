@@ -19,7 +19,7 @@ use super::CheckContext;
 use super::named_values::Uses;
 use crate::RuleSet;
 use crate::locate::block_and_calls;
-use crate::rule_set::Rules;
+use crate::rule_set::{Rules, is_validity_rule};
 use crate::selection::Selection;
 
 /// A resource, and the rules that may give a wanted result for it.
@@ -65,6 +65,7 @@ pub(super) fn assign_rules<'a>(
     let groups_in_focus = samples.keys().filter(|group| group.is_in_focus);
     let chooser = RuleChooser {
         rule_set: &context.project.rules,
+        validates_only: context.scanner.request.validates_only,
         kinds_in_focus: groups_in_focus.map(|group| group.kind).collect(),
         worth_parsing: Memo::default(),
     };
@@ -83,6 +84,7 @@ pub(super) fn assign_rules<'a>(
 
 struct RuleChooser<'a> {
     rule_set: &'a RuleSet,
+    validates_only: bool,
     kinds_in_focus: Vec<&'a str>,
     /// By rule ID, whether what the build recorded of its checks shows that it may read one of those types.
     worth_parsing: Memo<&'static str, bool>,
@@ -91,6 +93,12 @@ struct RuleChooser<'a> {
 impl RuleChooser<'_> {
     /// `sample` is any resource of the group.
     fn rules_for(&self, group: Group, sample: &Resource, links: &Links) -> Result<Rules> {
+        if self.validates_only {
+            let is_wanted = |page: &Page| is_validity_rule(page.id());
+            let mut rules = self.rule_set.for_kind_among(group.kind, is_wanted)?;
+            rules.retain(|loaded| is_validity_rule(&loaded.rule.id));
+            return Ok(rules.into());
+        }
         if group.is_in_focus {
             return self.rule_set.for_kind(group.kind);
         }

@@ -10,6 +10,9 @@ mod named_values;
 mod paths;
 mod recorder;
 mod rules;
+mod terraform_validity;
+mod template_validity;
+mod written_name;
 
 use anyhow::Result;
 use hardpan_access::Links;
@@ -29,8 +32,10 @@ static CHECKERS: &[&dyn Checker] = &[
     &rules::RuleChecker,
     &paths::PathChecker,
     &cloud_control::CloudControlChecker,
+    &terraform_validity::TerraformValidityChecker,
     &module_calls::ModuleCallChecker,
     &inner_templates::InnerTemplateChecker,
+    &template_validity::TemplateValidityChecker,
 ];
 
 /// Looks for one kind of fault. A new one is a file beside the others, and a line in [`CHECKERS`].
@@ -39,6 +44,11 @@ trait Checker: Sync {
     ///
     /// Every checker is asked about every deployment, and passes over those that it has nothing to say about.
     fn check<'a>(&self, context: &'a CheckContext<'a>, recorder: &mut Recorder<'a>) -> Result<()>;
+
+    /// Whether it can find what would be refused, and so runs when only that is asked.
+    fn judges_validity(&self) -> bool {
+        true
+    }
 }
 
 /// The deployment that is being checked, and the scan around it. All threads that check it share this.
@@ -96,7 +106,9 @@ pub(crate) fn run_checkers(scanner: &Scanner, unit: &Unit) -> Result<Checked> {
 
     let mut recorder = Recorder::new(&context);
     for checker in CHECKERS {
-        checker.check(&context, &mut recorder)?;
+        if checker.judges_validity() || !scanner.request.validates_only {
+            checker.check(&context, &mut recorder)?;
+        }
     }
     for gap in &configuration.gaps {
         recorder.record_gap(gap);

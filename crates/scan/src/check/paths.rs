@@ -14,6 +14,10 @@ use crate::{Loaded, counted};
 pub(super) struct PathChecker;
 
 impl Checker for PathChecker {
+    fn judges_validity(&self) -> bool {
+        false
+    }
+
     fn check<'a>(&self, context: &'a CheckContext<'a>, recorder: &mut Recorder<'a>) -> Result<()> {
         let account = Account::new(&context.links);
         if !account.may_have_paths() {

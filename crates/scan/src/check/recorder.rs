@@ -3,6 +3,9 @@
 //! Whichever checker a diagnostic comes from, it is moved to the place that the user can edit, dropped if the targets
 //! do not ask for it, held against the suppressions, and redacted.
 
+use std::sync::Arc;
+
+use hardpan_model::invalid::Invalid;
 use hardpan_model::{Gap, Origin, Resource};
 use hardpan_rules::Severity;
 use hardpan_syntax::{Place, Pos, Span};
@@ -15,7 +18,7 @@ use crate::locate::{block_and_calls, editable_place};
 use crate::selection::Selection;
 use crate::suppress::{Candidate, Suppression};
 use crate::{
-    Fault, Finding, Location, ModuleCall, Redacted, Suppressed, TextRange, Undetermined, Workspace,
+    About, Fault, Finding, Location, ModuleCall, Redacted, Suppressed, TextRange, Undetermined, Workspace,
 };
 
 /// Gathers entries on one thread. A checker that works in parallel makes one for each job, and appends them.
@@ -85,6 +88,52 @@ impl<'a> Recorder<'a> {
             (Problem::Undetermined(_), Some(_)) => {}
         }
         Recorded::Otherwise
+    }
+
+    /// Records what a validator found.
+    pub fn record_invalid(&mut self, invalid: &Invalid) {
+        let Some(rule) = self.context.project.rules.find(invalid.rule) else {
+            return;
+        };
+        let origin = invalid.origin.unwrap_or(Origin {
+            site: invalid.span.start,
+            ..Origin::default()
+        });
+
+        // A baseline that accepts one fault of a block must not accept the next.
+        let faults = || {
+            let name = invalid.subject.clone();
+            vec![NamedFault { name, origin }]
+        };
+        let problem = match &invalid.undetermined {
+            Some(unjudged) => Problem::Undetermined(Doubt {
+                depends_on: unjudged.depends_on.clone(),
+                reason: invalid.message.clone(),
+                advice: unjudged.advice.clone(),
+            }),
+            None => Problem::Failure {
+                message: Some(invalid.message.clone()),
+                faults: &faults,
+            },
+        };
+        let mut diagnostic = Diagnostic::new(&rule, &invalid.block, origin, problem);
+        if origin.site == invalid.span.start {
+            diagnostic.span = invalid.span;
+        }
+
+        if let Recorded::AsFinding = self.record(&diagnostic)
+            && let Some(finding) = self.checked.findings.last_mut()
+        {
+            finding.subject = invalid.subject.clone();
+            finding.correction = invalid.correction.clone();
+            if finding.correction.is_some() {
+                finding.about = Arc::new(About {
+                    fixable: true,
+                    is_built_in: rule.about.is_built_in,
+                    ..About::new(&rule.rule)
+                });
+            }
+        }
     }
 
     /// Lists something that the reader did not look into.
@@ -175,6 +224,8 @@ impl<'a> Recorder<'a> {
             faults,
             block: resource.span.start,
             address: resource.address.to_string(),
+            subject: String::new(),
+            correction: None,
         }
     }
 

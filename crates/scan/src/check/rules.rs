@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::diagnostic::{Diagnostic, NamedFault, Problem};
 use super::focus::{self, Assignment};
 use super::recorder::Recorded;
-use super::{CheckContext, Checker, Doubt, Recorder};
+use super::{CheckContext, Checker, Doubt, Recorder, written_name};
 use crate::Loaded;
 use crate::census::CheckedBlock;
 
@@ -76,6 +76,7 @@ fn check_resource(
 
             Verdict::Fail { .. } if is_guessed => {}
             Verdict::Fail { origin, message } => {
+                let origin = at_wrong_name(context, rule, &subject, origin).unwrap_or(origin);
                 let recorded = record_failure(recorder, rule, &subject, origin, message);
                 if let Recorded::AcceptedInPart(part) = recorded {
                     check_other_blocks(recorder, rule, &subject, part);
@@ -105,6 +106,20 @@ fn check_resource(
 /// Whether a rule is about particular types. One for `*` says nothing of how well a type is covered.
 pub(crate) fn names_a_type(rule: &Loaded) -> bool {
     rule.rule.labels().any(|label| label != "*")
+}
+
+fn at_wrong_name(
+    context: &CheckContext,
+    rule: &Loaded,
+    subject: &Subject,
+    origin: Origin,
+) -> Option<Origin> {
+    if !written_name::is_sought_for(&rule.rule.id) {
+        return None;
+    }
+    let first = subject.occurrences(&rule.rule).into_iter().next()?;
+    let sources = &context.scanner.workspace.sources;
+    written_name::find(sources, subject.resource, origin, &first.name)
 }
 
 fn record_failure(

@@ -72,6 +72,7 @@ fn fault_key(finding: &Finding) -> impl Ord {
         finding.block,
         &finding.about.rule,
         &finding.address,
+        &finding.subject,
         &finding.calls,
         &deployment.root,
         part,
@@ -114,6 +115,7 @@ fn report_key(finding: &Finding) -> impl Ord {
         &finding.resource,
         &finding.calls,
         &finding.declared_at,
+        &finding.subject,
     )
 }
 

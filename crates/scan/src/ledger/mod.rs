@@ -48,6 +48,7 @@ pub(crate) struct Ledger<'a> {
 #[derive(Default)]
 struct Seen {
     roots: FxHashSet<PathBuf>,
+    has_any_block: bool,
     providers: Providers,
     switched_off: SwitchedOff,
     sourceless_modules: BTreeSet<PathBuf>,
@@ -66,8 +67,13 @@ impl<'a> Ledger<'a> {
     pub fn observe(&self, configuration: &Configuration) {
         let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
         seen.roots.insert(configuration.root().to_owned());
-        seen.providers.observe(self.scanner, configuration);
-        seen.switched_off.observe(self.scanner, configuration);
+        seen.has_any_block |= !configuration.resources.is_empty();
+
+        // Validation needs no rules, and covers blocks that are off.
+        if !self.scanner.request.validates_only {
+            seen.providers.observe(self.scanner, configuration);
+            seen.switched_off.observe(self.scanner, configuration);
+        }
 
         let skipped = &configuration.skipped;
         seen.sourceless_modules
@@ -104,7 +110,9 @@ impl<'a> Ledger<'a> {
         entries.dedup();
 
         // A module that is not installed may hold anything, so it alone is a gap and no reason to give up.
-        let judged_nothing = if seen.providers.has_any_block() || report.summary.not_covered > 0 {
+        let judged_nothing = if scanner.request.validates_only {
+            has_unopened_code && !seen.has_any_block
+        } else if seen.providers.has_any_block() || report.summary.not_covered > 0 {
             seen.providers.judged_none()
         } else {
             has_unopened_code

@@ -55,7 +55,7 @@ impl TypeSchema {
 }
 
 /// An argument, a nested block or an exported attribute. It has one of `kind`, `block` and `nested`.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Field {
     pub name: SmolStr,

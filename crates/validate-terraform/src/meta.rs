@@ -1,0 +1,337 @@
+//! Checks what speaks to Terraform itself: `count`, `for_each`, `depends_on`, `provider`, `lifecycle`, provisioners and
+//! `dynamic` blocks.
+
+use std::rc::Rc;
+
+use hardpan_model::eval;
+use hardpan_model::invalid::rules;
+use hardpan_readers::terraform::iterator_name;
+use hardpan_schemas::providers::Field;
+use hardpan_syntax::hcl::{Attribute, Block, Body, Expr, ExprKind, Step};
+
+use crate::declarations::Form;
+use crate::expressions::{Guard, Typer};
+use crate::module_tree::is_whole;
+use crate::notes::start_of;
+use crate::requirements;
+use crate::scope::Described;
+use crate::steps::is_written_out;
+use crate::types::{self, Member, Ty};
+use crate::unknown_names::UnknownField;
+
+/// Of a `resource`, `data` or `ephemeral` block.
+pub const RESOURCE_NAMES: [&str; 7] = [
+    "count",
+    "for_each",
+    "provider",
+    "depends_on",
+    "lifecycle",
+    "provisioner",
+    "connection",
+];
+
+const LIFECYCLE: Form = Form {
+    arguments: &[
+        "create_before_destroy",
+        "prevent_destroy",
+        "ignore_changes",
+        "replace_triggered_by",
+        "enabled",
+        "destroy",
+    ],
+    blocks: &["precondition", "postcondition", "action_trigger"],
+    required: &[],
+};
+const DYNAMIC: Form = Form {
+    arguments: &["for_each", "iterator", "labels"],
+    blocks: &["content"],
+    required: &["for_each", "content"],
+};
+pub const CONDITION: Form = Form {
+    arguments: &["condition", "error_message"],
+    blocks: &[],
+    required: &["condition", "error_message"],
+};
+
+pub fn is_meta(name: &str) -> bool {
+    RESOURCE_NAMES.contains(&name)
+}
+
+/// Checks `count` or `for_each`, and makes `count` or `each` known for the rest of the block.
+pub fn enter_instances(typer: &mut Typer, body: &Body) {
+    let (count, for_each) = (body.attribute("count"), body.attribute("for_each"));
+    if let (Some(_), Some(for_each)) = (count, for_each) {
+        let message = "`count` and `for_each` cannot both be set".to_owned();
+        typer.refuse(
+            rules::CONFLICT,
+            for_each.span,
+            "count and for_each",
+            message,
+        );
+    }
+
+    let mut bindings = Vec::new();
+    if let Some(count) = count {
+        typer.argument_as(count, &Ty::Number);
+        bindings.push(("count".into(), object_of([("index", Ty::Number)])));
+    }
+    if let Some(for_each) = for_each {
+        let ty = typer.argument(for_each);
+        if ty.is_scalar() || matches!(ty, Ty::List(_) | Ty::Tuple(_)) {
+            let message = format!(
+                "`for_each` must be a map or a set of strings, not {}; use `toset(…)` for a list",
+                ty.title()
+            );
+            typer.refuse(rules::VALUE_TYPE, for_each.value.span, "for_each", message);
+        }
+        bindings.push((
+            "each".into(),
+            object_of([("key", Ty::String), ("value", ty.element())]),
+        ));
+    }
+    typer.bindings.extend(bindings);
+
+    let has_switch = body
+        .blocks_of("lifecycle")
+        .any(|lifecycle| lifecycle.body.attribute("enabled").is_some());
+    if has_switch
+        || count
+            .or(for_each)
+            .is_some_and(|argument| !makes_something(&argument.value))
+    {
+        typer.guard = Guard::Instances;
+    }
+}
+
+/// Whether a `count` or `for_each` is a constant that gives at least one instance.
+fn makes_something(expr: &Expr) -> bool {
+    let Ok(value) = eval::constant(expr) else {
+        return false;
+    };
+    value.to_number().is_some_and(|count| count >= 1.0)
+        || value.items().len() + value.entries().len() > 0
+}
+
+fn object_of<const N: usize>(members: [(&str, Ty); N]) -> Ty {
+    let members = members.into_iter().map(|(name, ty)| Member {
+        name: name.into(),
+        ty,
+        is_optional: false,
+    });
+    Ty::object(members.collect(), None)
+}
+
+/// Runs `check` on the body of a nested block. For a `dynamic` block that is its content, with the iterator bound.
+pub fn each_content(typer: &mut Typer, block: &Block, check: impl Fn(&mut Typer, &Body)) {
+    if block.kind != "dynamic" {
+        return check(typer, &block.body);
+    }
+    DYNAMIC.check(typer, block);
+
+    let mut element = Ty::Any;
+    if let Some(for_each) = block.body.attribute("for_each") {
+        let ty = typer.argument(for_each);
+        if ty.is_scalar() {
+            let message = format!(
+                "the `for_each` of a `dynamic` block must be a collection, not {}",
+                ty.title()
+            );
+            typer.fail(
+                &for_each.value,
+                typer.invalid(rules::VALUE_TYPE, for_each.value.span, "for_each", message),
+            );
+        }
+        element = ty.element();
+    }
+
+    let iterator = object_of([("key", Ty::Any), ("value", element)]);
+    typer.bindings.push((iterator_name(block).into(), iterator));
+    for content in block.body.blocks_of("content") {
+        typer.guarded(Guard::Elements, |typer| check(typer, &content.body));
+    }
+    typer.bindings.pop();
+}
+
+pub fn check_depends_on(typer: &mut Typer, body: &Body) {
+    let Some(argument) = body.attribute("depends_on") else {
+        return;
+    };
+    let ExprKind::Tuple(items) = &argument.value.kind else {
+        let message =
+            "`depends_on` must be a list of references, written out in brackets".to_owned();
+        typer.refuse(rules::DECLARATION, argument.span, "depends_on", message);
+        typer.scope.uses.borrow_mut().add_all_in(&argument.value);
+        return;
+    };
+
+    for item in items {
+        match &item.kind {
+            // Quoted references are deprecated, and JSON has no others.
+            ExprKind::Literal(_) => {}
+            ExprKind::Reference(_, steps) if steps.iter().all(is_written_out) => {
+                typer.guarded(Guard::Caught, |typer| typer.type_of(item));
+            }
+            _ => {
+                let message = "`depends_on` takes only plain references, with no splat, function or computed index".to_owned();
+                typer.refuse(rules::DECLARATION, item.span, "depends_on", message);
+                typer.scope.uses.borrow_mut().add_all_in(item);
+            }
+        }
+    }
+}
+
+/// Checks a reference to a provider's configuration, such as `aws.west`.
+pub fn check_provider(typer: &Typer, expr: &Expr) {
+    let scope = typer.scope;
+    scope.uses.borrow_mut().add_all_in(expr);
+
+    // A module that is called may be given configurations that it does not declare.
+    let Some(address) = expr
+        .as_dotted()
+        .filter(|_| scope.is_deployed_root && is_whole(scope.module))
+    else {
+        return;
+    };
+    let Some((name, _alias)) = address.split_once('.') else {
+        return;
+    };
+    let entry = requirements::entry_for(scope.module, name);
+    let expects_aliases =
+        entry.is_some_and(|entry| requirements::member(entry, "configuration_aliases").is_some());
+    if scope.module.providers.get(&address).is_some() || expects_aliases {
+        return;
+    }
+
+    let known = scope
+        .module
+        .providers
+        .iter()
+        .map(|(address, _)| address.as_str());
+    let hint = hardpan_schemas::spelling::suggestion(scope.guess(&address, known));
+    typer.refuse(
+        rules::REFERENCE,
+        expr.span,
+        &address,
+        format!("no `provider` block is `{address}`{hint}"),
+    );
+}
+
+/// Checks a resource's `lifecycle`, `provisioner` and `connection` blocks. `of` is its schema, if there is one.
+pub fn check_blocks(typer: &mut Typer, resource: &Block, of: Option<&Described>) {
+    let own_type = match of {
+        Some(of) => Ty::Body(Rc::new(types::Body {
+            of: of.clone(),
+            block: 0,
+            path: "".into(),
+        })),
+        None => Ty::Any,
+    };
+    typer.bindings.push(("self".into(), own_type));
+
+    // These may name their own resource, which is no cycle.
+    typer.scope.uses.borrow_mut().allows_self = true;
+    for block in &resource.body.blocks {
+        match block.kind.as_str() {
+            "lifecycle" => check_lifecycle(typer, block, of),
+            "provisioner" | "connection" => check_provisioner(typer, &block.body),
+            _ => {}
+        }
+    }
+    typer.scope.uses.borrow_mut().allows_self = false;
+    typer.bindings.pop();
+
+    if let Some(second) = resource.body.blocks_of("lifecycle").nth(1) {
+        let message = "a resource takes at most 1 `lifecycle` block".to_owned();
+        typer.refuse(rules::BLOCK, start_of(second.span), "lifecycle", message);
+    }
+    for name in ["lifecycle", "provisioner", "connection"] {
+        if let Some(argument) = resource
+            .body
+            .attribute(name)
+            .filter(|_| !typer.scope.is_in_json(resource.span.start))
+        {
+            let message =
+                format!("`{name}` is a block, so it is written `{name} {{ … }}`, with no `=`");
+            typer.refuse(rules::BLOCK, argument.span, name, message);
+        }
+    }
+}
+
+fn check_provisioner(typer: &mut Typer, body: &Body) {
+    // `when` and `on_failure` take bare words.
+    for argument in body
+        .attributes
+        .iter()
+        .filter(|argument| !matches!(argument.name.as_str(), "when" | "on_failure"))
+    {
+        typer.guarded(Guard::Elements, |typer| typer.argument(argument));
+    }
+    for block in &body.blocks {
+        each_content(typer, block, |typer, content| {
+            check_provisioner(typer, content)
+        });
+    }
+}
+
+fn check_lifecycle(typer: &mut Typer, lifecycle: &Block, of: Option<&Described>) {
+    LIFECYCLE.check(typer, lifecycle);
+
+    for argument in &lifecycle.body.attributes {
+        match (argument.name.as_str(), of) {
+            ("ignore_changes", Some(of)) => check_ignored(typer, argument, of),
+            ("enabled", _) => typer.argument_as(argument, &Ty::Bool),
+            _ => typer.scope.uses.borrow_mut().add_all_in(&argument.value),
+        }
+    }
+    for block in &lifecycle.body.blocks {
+        if block.kind == "action_trigger" {
+            typer.scope.uses.borrow_mut().add_all_in_body(&block.body);
+        } else {
+            check_condition(typer, block);
+        }
+    }
+}
+
+/// A `precondition`, `postcondition`, `validation` or `assert` block.
+pub fn check_condition(typer: &mut Typer, block: &Block) {
+    if matches!(
+        block.kind.as_str(),
+        "precondition" | "postcondition" | "validation" | "assert"
+    ) {
+        CONDITION.check(typer, block);
+    }
+    typer.guarded(Guard::Elements, |typer| typer.any_body(&block.body));
+}
+
+/// Each entry of `ignore_changes` starts with one of the resource's own fields.
+fn check_ignored(typer: &Typer, argument: &Attribute, of: &Described) {
+    let ExprKind::Tuple(items) = &argument.value.kind else {
+        return;
+    };
+    let fields = of.schema.fields();
+
+    for item in items {
+        let ExprKind::Reference(name, steps) = &item.kind else {
+            continue;
+        };
+        if Field::find(fields, name).is_some()
+            || steps.iter().any(|step| matches!(step, Step::Splat(_)))
+        {
+            continue;
+        }
+
+        let unknown = UnknownField {
+            of,
+            fields,
+            path: "",
+            name,
+            is_read: true,
+        };
+        let explanation = unknown.explain(typer.scope);
+        let mut invalid = typer.invalid(rules::ATTRIBUTE, item.span, name, explanation.message);
+        invalid.correction = explanation
+            .meant
+            .and_then(|meant| typer.scope.replace_word(item.span, name, &meant));
+        typer.scope.report(explanation.verdict.apply(invalid));
+    }
+}

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use hardpan_model::Value;
+use hardpan_model::invalid::Invalid;
 use hardpan_syntax::node::{Content, Entry, Node};
 use hardpan_syntax::{File, Pos, ReadError, Span};
 use smol_str::{SmolStr, format_smolstr};
@@ -24,6 +25,8 @@ pub(super) struct Document {
     pub is_service: bool,
     /// The names of the options and environment variables that such a service reads.
     pub options: Vec<SmolStr>,
+    /// What CloudFormation would refuse in it, once that has been asked.
+    pub faults: OnceLock<Vec<Invalid>>,
 }
 
 impl Document {
@@ -34,6 +37,7 @@ impl Document {
             holes: Holes::default(),
             is_service: false,
             options: Vec::new(),
+            faults: OnceLock::new(),
         }
     }
 

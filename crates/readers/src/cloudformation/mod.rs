@@ -30,6 +30,7 @@ mod serverless;
 mod sniff;
 mod stacks;
 mod values;
+mod written;
 
 pub(crate) use cache::TemplateCache;
 pub use cloud_control::{cloud_control_twin, is_cloud_control};
@@ -41,6 +42,7 @@ pub use reader::TemplateReader;
 pub use samconfig::is_samconfig;
 use smol_str::SmolStr;
 pub use sniff::{is_service, is_template};
+pub use written::WrittenTemplate;
 
 /// The fields of a resource that rules see beside its properties.
 pub const RESOURCE_FIELDS: [&str; 5] = [

@@ -15,7 +15,7 @@ use super::document::Document;
 use super::evaluate::Result;
 use super::parameters::Values;
 use super::secrets::{StackSource, TemplateSource};
-use super::sections;
+use super::{WrittenTemplate, sections};
 use crate::secrets::Source;
 use crate::{Configuration, Context, Reading, Skipped};
 
@@ -162,7 +162,16 @@ fn add_readings(
     if deployment.part_of.is_some() {
         stack.secrets.extend_from_slice(&shared.secrets);
     }
+
+    let mut template = WrittenTemplate::new(&stack.source.document);
+    for child in &stack.children {
+        let logical_id = child.name.rsplit('.').next().unwrap_or_default();
+        let written = WrittenTemplate::new(&child.source.document);
+        template.children.push((logical_id.into(), written));
+    }
+
     let configuration = Configuration {
+        template: Some(template),
         resources: stack.resources,
         gaps: stack.gaps,
         secrets: stack.secrets,

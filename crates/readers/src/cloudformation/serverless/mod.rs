@@ -65,11 +65,10 @@ pub(super) fn document(
     }
 
     Ok(Some(Arc::new(Document {
-        root,
-        files: resolver.files,
         holes: resolver.holes,
         is_service: true,
         options: resolver.options_read.into_iter().collect(),
+        ..Document::new(root, resolver.files)
     })))
 }
 

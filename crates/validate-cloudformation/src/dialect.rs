@@ -1,0 +1,110 @@
+//! What rewrites a template before CloudFormation judges it.
+
+use hardpan_readers::cloudformation::WrittenTemplate;
+use hardpan_syntax::node::Node;
+
+/// Transforms that leave alone what is checked here.
+const HARMLESS_TRANSFORMS: [&str; 2] = ["AWS::SecretsManager", "AWS::CodeDeployBlueGreen"];
+/// Sections of tools that rewrite the whole template: org-formation's, and the modules of Rain and the AWS CLI.
+const FOREIGN_SECTIONS: [&str; 8] = [
+    "Organization",
+    "OrganizationBindings",
+    "DefaultOrganizationBinding",
+    "DefaultOrganizationBindingRegion",
+    "Modules",
+    "Packages",
+    "Constants",
+    "Fn::Transform",
+];
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Dialect {
+    pub has_sam: bool,
+    pub has_extensions: bool,
+    /// The Serverless Framework and its plugins add resources, and merge what is written into them.
+    pub is_service: bool,
+}
+
+impl Dialect {
+    /// `None` if a macro or another tool may rewrite any part of the template.
+    pub fn of(template: &WrittenTemplate) -> Option<Self> {
+        let root = template.root();
+        let version = root.get("AWSTemplateFormatVersion").and_then(Node::as_str);
+        if FOREIGN_SECTIONS.iter().any(|key| root.get(key).is_some())
+            || version.is_some_and(|version| version.ends_with("-OC"))
+        {
+            return None;
+        }
+
+        let mut dialect = Self {
+            is_service: template.is_service(),
+            ..Self::default()
+        };
+        let transforms = match root.get("Transform") {
+            Some(one) if one.as_str().is_some() || one.is_map() => std::slice::from_ref(one),
+            Some(list) => list.items(),
+            None => &[],
+        };
+        for transform in transforms {
+            let name = transform.get("Name").unwrap_or(transform).as_str()?;
+            match name {
+                "AWS::Serverless-2016-10-31" => dialect.has_sam = true,
+                "AWS::LanguageExtensions" => dialect.has_extensions = true,
+                _ if HARMLESS_TRANSFORMS
+                    .iter()
+                    .any(|known| name.starts_with(known)) => {}
+                _ => return None,
+            }
+        }
+        Some(dialect)
+    }
+}
+
+/// How much of a map is as it is written.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Extent {
+    Whole,
+    /// A loop or an include adds keys.
+    Partial,
+    /// A macro may change all of it.
+    Rewritten,
+}
+
+impl Extent {
+    pub fn of(map: &Node) -> Self {
+        let mut extent = Self::Whole;
+        for entry in map.entries() {
+            let name = entry.value.get("Name").and_then(Node::as_str);
+            if entry.key == "Fn::Transform" && name != Some("AWS::Include") {
+                return Self::Rewritten;
+            }
+            if is_directive(&entry.key) {
+                extent = Self::Partial;
+            }
+        }
+        extent
+    }
+}
+
+/// Whether a key stands for other keys.
+pub(crate) fn is_directive(key: &str) -> bool {
+    key == "Fn::Transform"
+        || key == "<<"
+        || key.starts_with("Fn::ForEach")
+        || key.starts_with("Rain::")
+}
+
+/// Whether something may fill in part of a text: a loop, a dynamic reference, or a script before the deployment.
+pub(crate) fn has_placeholder(text: &str) -> bool {
+    let is_wrapped =
+        |open, close| text.len() > 2 && text.starts_with(open) && text.ends_with(close);
+    ["{{", "${", "&{", "#{", "{%", "%%", "@@", "$("]
+        .iter()
+        .any(|mark| text.contains(mark))
+        || (text.contains('<') && text.contains('>'))
+        || text.starts_with('$')
+        || is_wrapped('{', '}')
+        || is_wrapped('_', '_')
+        || is_wrapped('%', '%')
+        || is_wrapped('#', '#')
+}

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, bail, ensure};
+use hardpan_reference::question::{self, Lead};
 use hardpan_syntax::cut;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::collection::Page;
-use super::{Method, local, names, rank};
+use super::{Method, local, names, rank, reference};
 
 const MAX_SUGGESTIONS: usize = 3;
 /// How much of an unknown name an error repeats.
@@ -74,9 +75,31 @@ pub fn get(request: &Request, limits: Limits) -> Result<Reply> {
         return Ok(reply);
     }
 
-    match local::find(&request.id)? {
-        Some(document) => reply_for(Page::Local(&document), request, limits),
+    if let Some(document) = local::find(&request.id)? {
+        return reply_for(Page::Local(&document), request, limits);
+    }
+    match question::lead_to(&request.id) {
+        Some(lead) => Ok(pointer_to(lead)),
         None => bail!(unknown_name_message(&request.id)),
+    }
+}
+
+/// A search result from the reference is no page, so this gives its start and says where the rest is.
+fn pointer_to(lead: Lead) -> Reply {
+    let Lead { id, excerpt, .. } = &lead;
+    Reply {
+        text: format!(
+            "{excerpt}\n…\n\nFor all of it, call get_reference(name=\"{id}\") or run `hardpan reference {id}`.\n"
+        ),
+        id: lead.id,
+        title: lead.title,
+        source: reference::SOURCE,
+        severity: None,
+        aliases: Vec::new(),
+        controls: BTreeMap::new(),
+        next_offset: None,
+        others: Vec::new(),
+        more_others: None,
     }
 }
 

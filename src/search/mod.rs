@@ -10,6 +10,7 @@ pub mod modules;
 mod names;
 mod query;
 mod rank;
+mod reference;
 mod rerank;
 mod retrieve;
 pub mod sources;
@@ -22,6 +23,7 @@ use collection::Collection;
 pub use engine::{WarmUp, model, warm_up};
 pub use query::is_about_another_cloud;
 pub use rank::{Hit, Ranking, rank};
+use reference::Entry;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -114,6 +116,18 @@ pub fn run(request: &Request) -> Result<Reply> {
         "top_k is from 1 to {MAX_TOP_K}"
     );
 
+    let offset = request.offset.unwrap_or(0);
+    let lead = reference::lead(&request.query, request.source.as_deref());
+    if request.source.as_deref() == Some(reference::SOURCE) {
+        let lead = lead.filter(|_| offset == 0);
+        return Ok(Reply {
+            confident: lead.is_some(),
+            results: Vec::from_iter(lead.map(|lead| reference::found(lead, rank::NAMED_SCORE))),
+            next_offset: None,
+            note: None,
+        });
+    }
+
     let method = request.method.unwrap_or_default();
     let collection = Collection {
         local: local::library(),
@@ -128,19 +142,23 @@ pub fn run(request: &Request) -> Result<Reply> {
         rerank::reorder(&collection, &mut ranked)?;
     }
 
+    let confident = ranked.confident || lead.as_ref().is_some_and(|lead| lead.is_asked_for);
+    let entries = reference::among(&ranked.hits, lead);
+    let count = entries.len();
+
     // Excerpts are costly, so only the results that are returned get one.
-    let offset = request.offset.unwrap_or(0);
-    let shown = ranked.hits.iter().skip(offset).take(top_k);
-    let results = shown
-        .map(|hit| Found::new(&collection, hit, &ranked.terms))
-        .collect();
+    let mut results = Vec::new();
+    for entry in entries.into_iter().skip(offset).take(top_k) {
+        results.push(match entry {
+            Entry::Page(hit) => Found::new(&collection, hit, &ranked.terms),
+            Entry::Reference(lead, score) => reference::found(lead, score),
+        });
+    }
 
     Ok(Reply {
         results,
-        confident: ranked.confident,
-        next_offset: offset
-            .checked_add(top_k)
-            .filter(|&next| next < ranked.hits.len()),
+        confident,
+        next_offset: offset.checked_add(top_k).filter(|&next| next < count),
         note: collection
             .local
             .as_ref()
@@ -159,8 +177,12 @@ impl Found {
             title: page.title().to_owned(),
             heading: passage.heading.to_owned(),
             excerpt: excerpt::best(page.body(), passage.spans, query_terms).to_owned(),
-            score: (f64::from(hit.score) * 1e4).round() / 1e4,
+            score: rounded(hit.score),
             file: page.file().map(str::to_owned),
         }
     }
+}
+
+fn rounded(score: f32) -> f64 {
+    (f64::from(score) * 1e4).round() / 1e4
 }

@@ -14,7 +14,7 @@ use super::{Method, local, names, sources};
 /// BM25's part of a hybrid score.
 const LEXICAL_SHARE: f32 = 0.42;
 /// The score of a page that the query names by its ID, an alias or a control.
-const NAMED_SCORE: f32 = 1.0;
+pub(super) const NAMED_SCORE: f32 = 1.0;
 /// The most that a page which is not named can score.
 const MAX_UNNAMED_SCORE: f32 = 0.99;
 /// The constant of reciprocal rank fusion, in which a list gives `1 / (RRF_K + rank)`.

@@ -35,10 +35,11 @@ impl Route {
     }
 }
 
-pub fn routes() -> [Route; 4] {
+pub fn routes() -> [Route; 5] {
     [
         Route::new::<tools::search_corpus::SearchCorpus>(Method::POST, "/v1/search"),
         Route::new::<tools::get_guidance::GetGuidance>(Method::POST, "/v1/guidance"),
+        Route::new::<tools::get_reference::GetReference>(Method::POST, "/v1/reference"),
         Route::new::<tools::scan::Scan>(Method::POST, "/v1/scan"),
         Route::new::<tools::list_sources::ListSources>(Method::GET, "/v1/sources"),
     ]

@@ -38,7 +38,8 @@ use rustc_hash::FxHashSet;
 
 use module_tree::ModuleTree;
 use releases::Releases;
-pub use requirements::source_of;
+pub use json_blocks::with_blocks;
+pub use requirements::{Requirements, provider_name, source_of};
 use scope::Scope;
 
 /// Validates the deployments of one scan. A module that several of them call is checked once.

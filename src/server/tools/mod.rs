@@ -3,9 +3,11 @@
 pub mod check_access;
 pub mod fix;
 pub mod get_guidance;
+pub mod get_reference;
 pub mod host;
 pub mod list_sources;
 pub mod modules;
+pub mod plan_upgrade;
 pub mod review_plan;
 pub mod scan;
 pub mod search_corpus;
@@ -18,6 +20,7 @@ pub fn all() -> Vec<Entry> {
     vec![
         entry::<search_corpus::SearchCorpus>(),
         entry::<get_guidance::GetGuidance>(),
+        entry::<get_reference::GetReference>(),
         entry::<list_sources::ListSources>(),
         entry::<scan::Scan>(),
         entry::<fix::Fix>(),
@@ -26,6 +29,7 @@ pub fn all() -> Vec<Entry> {
         entry::<modules::SearchModules>(),
         entry::<modules::GetModule>(),
         entry::<modules::ModulesList>(),
+        entry::<plan_upgrade::PlanUpgrade>(),
         entry::<host::InventoryHost>(),
         entry::<host::CheckCves>(),
         entry::<host::GetAdvisory>(),

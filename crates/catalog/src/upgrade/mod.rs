@@ -83,16 +83,31 @@ impl Change {
 }
 
 pub fn run(request: &Request) -> Result<Reply> {
+    let scope = Scope::new(&request.path)?;
+    let mut tree = Tree::default();
+    tree.allow(&scope.dir)?;
+    run_in(request, scope, &tree)
+}
+
+/// As [`run`], for files that are not on disk. The request's path is their folder in `tree`.
+pub fn run_inline(request: &Request, tree: &Tree) -> Result<Reply> {
+    let scope = Scope {
+        dir: request.path.clone(),
+        dir_as_given: Path::new(""),
+        only_file: None,
+    };
+    run_in(request, scope, tree)
+}
+
+fn run_in(request: &Request, scope: Scope, tree: &Tree) -> Result<Reply> {
     let planner = Planner {
         request,
         target: target_constraint(request.to.as_deref())?,
-        scope: Scope::new(&request.path)?,
+        scope,
     };
     let scope = &planner.scope;
     let mut reply = Reply::default();
 
-    let mut tree = Tree::default();
-    tree.allow(&scope.dir)?;
     let (files, walk_errors) = match scope.only_file {
         Some(_) => (tree.list(&scope.dir)?, Vec::new()),
         None => tree.walk(&scope.dir, true),
@@ -102,10 +117,10 @@ pub fn run(request: &Request) -> Result<Reply> {
         .extend(walk_errors.iter().map(ToString::to_string));
 
     let sources = Sources::default();
-    let loader = Loader::new(&tree, &sources);
+    let loader = Loader::new(tree, &sources);
     let dirs: BTreeSet<&Path> = terraform_folders(&files).collect();
     for dir in dirs {
-        planner.add_calls(&loader.load(dir), &tree, &sources, &mut reply);
+        planner.add_calls(&loader.load(dir), tree, &sources, &mut reply);
     }
     for error in loader.errors().iter() {
         reply.errors.push(scope.describe(error));

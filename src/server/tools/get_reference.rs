@@ -1,0 +1,20 @@
+//! The `get_reference` tool.
+
+use hardpan_reference::{Reply, Request};
+use hardpan_schemas::providers::Library;
+
+use crate::server::tool::{Call, Tool};
+
+pub struct GetReference;
+
+impl Tool for GetReference {
+    const NAME: &str = "get_reference";
+    const DESCRIPTION: &str = "Arguments, values, attributes and a secure example of a Terraform or CloudFormation \
+        type; IAM actions and managed policies.";
+    type Request = Request;
+    type Reply = Reply;
+
+    fn call(request: Request, call: &Call) -> anyhow::Result<Reply> {
+        hardpan_reference::run(&request, &Library::of_user(), call.reply_bytes())
+    }
+}

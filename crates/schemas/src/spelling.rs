@@ -123,7 +123,7 @@ impl Spelling {
 
         let spelling = strsim::normalized_damerau_levenshtein(&self.letters, &other.letters);
         let completeness = if has_all_words { 1.0 } else { 0.0 };
-        Some((nearness, completeness + wording + 0.3 * spelling))
+        Some((nearness, completeness + wording + spelling))
     }
 
     fn is_typo_of(&self, other: &Self) -> bool {

@@ -9,8 +9,8 @@ use hardpan_schemas::providers::{Field, Nesting, Type, Usage};
 use hardpan_syntax::Span;
 use hardpan_syntax::hcl::{Attribute, Block, Body, Expr, ExprKind};
 
-use crate::expressions::{Guard, Typer, mismatch};
-use crate::notes::{Verdict, rename, start_of};
+use crate::expressions::{Typer, mismatch};
+use crate::notes::{rename, start_of};
 use crate::relations::{self, Place, Presence, is_null};
 use crate::scope::Described;
 use crate::types::Ty;
@@ -179,7 +179,12 @@ impl BodyChecker<'_> {
         field: &Field,
         argument: &Attribute,
     ) -> bool {
-        if field.usage != Usage::ReadOnly {
+        // The schema of nearly every resource has `id` as optional, though no provider takes one.
+        let is_own_id = field.name == "id"
+            && field.usage == Usage::Computed
+            && place.parent.is_none()
+            && !self.of.schema.name.contains('.');
+        if field.usage != Usage::ReadOnly && !is_own_id {
             return true;
         }
 
@@ -330,15 +335,7 @@ impl BodyChecker<'_> {
             format!("`{path}`")
         };
         let message = format!("`{}` requires {what}", self.of.schema.name);
-        let mut invalid = typer.invalid(rules::MISSING, place.header, &path, message);
-
-        // The provider counts blocks, and sees a null, only once a `dynamic` block around them has made something.
-        if typer.guard > Guard::Instances
-            && (field.block.is_some() || place.body.attribute(&field.name).is_some())
-        {
-            invalid = Verdict::Unconfirmed("it fails only when this block is made".to_owned())
-                .apply(invalid);
-        }
+        let invalid = typer.invalid(rules::MISSING, place.header, &path, message);
         typer
             .scope
             .report(self.of.release.verdict_on_limit().apply(invalid));

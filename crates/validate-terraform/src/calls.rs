@@ -16,7 +16,7 @@ use crate::types::Ty;
 const UNKNOWN_INPUT: &str = "invalid-module-input";
 const MISSING_INPUT: &str = "invalid-module-input-missing";
 const WRONG_TYPE: &str = "invalid-module-input-type";
-const DROPPED_FIELD: &str = "invalid-module-input-field";
+pub const DROPPED_FIELD: &str = "invalid-module-input-field";
 const UNKNOWN_OUTPUT: &str = "invalid-module-output";
 
 const META_ARGUMENTS: [&str; 6] = [

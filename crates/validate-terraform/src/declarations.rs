@@ -5,7 +5,7 @@ use hardpan_model::invalid::rules;
 use hardpan_readers::terraform::{Declarations, Variable};
 use hardpan_schemas::spelling::{Guess, suggestion};
 use hardpan_syntax::Span;
-use hardpan_syntax::hcl::{Block, Expr, ExprKind};
+use hardpan_syntax::hcl::{Block, Expr, ExprKind, Step};
 use rustc_hash::FxHashSet;
 
 use crate::expressions::{Guard, Typer, mismatch};
@@ -314,7 +314,7 @@ fn type_fault(expr: &Expr, is_member: bool) -> Option<String> {
             };
         }
         ExprKind::Literal(_) if expr.as_str().is_some() => {
-            return Some("a type is written without quotes".to_owned());
+            return Some(crate::legacy::QUOTED_TYPE.to_owned());
         }
         ExprKind::Call { name, args, .. } => (name.as_str(), args.as_slice()),
         _ => return Some(TYPES.to_owned()),
@@ -357,9 +357,56 @@ fn check_output(scope: &Scope, block: &Block) {
 
     if let Some(value) = block.body.attribute("value") {
         typer.argument(value);
+
+        let is_marked = block
+            .body
+            .attribute("sensitive")
+            .or(block.body.attribute("ephemeral"))
+            .is_some();
+        if scope.is_deployed_root && !is_marked && is_sensitive(scope, &value.value) {
+            let message =
+                "this output shows a sensitive value, so it needs `sensitive = true`".to_owned();
+            typer.refuse(rules::MISSING, value.span, "sensitive", message);
+        }
     }
     for precondition in &block.body.blocks {
         meta::check_condition(&mut typer, precondition);
+    }
+}
+
+/// Whether an expression plainly is, or has in its text, a sensitive variable or attribute.
+fn is_sensitive(scope: &Scope, expr: &Expr) -> bool {
+    let (root, steps) = match &expr.kind {
+        ExprKind::Reference(root, steps) => (root, steps),
+        ExprKind::Template(_) => {
+            return expr
+                .children()
+                .into_iter()
+                .any(|part| is_sensitive(scope, part));
+        }
+        _ => return false,
+    };
+
+    let words: Vec<_> = steps.iter().filter_map(Step::as_attribute).collect();
+    match (root.as_str(), words.as_slice()) {
+        ("var", [name, ..]) => scope
+            .module
+            .variables
+            .get(name)
+            .is_some_and(|variable| variable.sensitive),
+        (kind, [name, attribute]) => {
+            let block = scope.module.resources.get(&format!("{kind}.{name}"));
+            let of = block.and_then(|block| scope.describe(block, kind));
+
+            // An earlier release may not have marked it yet.
+            let of = of.filter(|of| of.release.highest >= of.schema_release());
+            of.is_some_and(|of| {
+                of.schema
+                    .field_at(attribute)
+                    .is_some_and(|field| field.sensitive)
+            })
+        }
+        _ => false,
     }
 }
 

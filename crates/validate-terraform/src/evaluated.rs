@@ -161,10 +161,10 @@ impl ValueChecker<'_> {
         let Some(Cause::Invalid(why)) = value.as_unknown().map(|unknown| &unknown.cause) else {
             return;
         };
-        let is_own = resource
-            .calls
-            .iter()
-            .all(|call| call.provenance == Provenance::Local);
+
+        // The defaults of a module are not the values that it is run with, and neither are a dependency's mock outputs.
+        let is_own =
+            resource.calls.is_empty() && !self.tree.is_reusable && !value.origin.argument.is_some();
         if !is_own
             || self.faulty_blocks.contains(&resource.span.start)
             || !CERTAIN_FAILURES.iter().any(|start| why.starts_with(start))

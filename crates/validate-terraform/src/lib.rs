@@ -4,6 +4,7 @@
 //! it is written, as `terraform validate` does: `scope` resolves names, `expressions` gives each expression a type, and
 //! `bodies` holds blocks against their schemas. Last, `evaluated` checks the values that variables and calls supply.
 
+mod assembled;
 mod bodies;
 mod calls;
 mod declarations;
@@ -12,6 +13,7 @@ mod evaluated;
 mod expressions;
 mod functions;
 mod json_blocks;
+mod legacy;
 mod meta;
 pub mod module_tree;
 mod notes;
@@ -29,16 +31,16 @@ mod values;
 use std::sync::Arc;
 
 use hardpan_catalog::Catalog;
-use hardpan_model::invalid::{Invalid, rules};
+use hardpan_model::invalid::Invalid;
 use hardpan_readers::Configuration;
 use hardpan_readers::terraform::{Loader, Module};
 use hardpan_schemas::providers::Library;
 use hardpan_syntax::memo::Memo;
 use rustc_hash::FxHashSet;
 
+pub use json_blocks::with_blocks;
 use module_tree::ModuleTree;
 use releases::Releases;
-pub use json_blocks::with_blocks;
 pub use requirements::{Requirements, provider_name, source_of};
 use scope::Scope;
 
@@ -100,12 +102,13 @@ impl<'a> Validator<'a> {
 
         let count = if options.root_only { 1 } else { usize::MAX };
         for module in tree.own_modules().take(count) {
-            let is_deployed_root = tree.is_deployed && Arc::ptr_eq(module, root);
+            let is_deployed_root = !tree.is_reusable && Arc::ptr_eq(module, root);
             found.extend(self.check_under_each_major(module, &releases, is_deployed_root));
         }
 
         let from_values = evaluated::check(configuration, &tree, &releases, &found);
         found.extend(from_values);
+        legacy::weaken_if_old(&tree, &mut found);
         found
     }
 
@@ -132,11 +135,10 @@ impl<'a> Validator<'a> {
 
             for invalid in &mut found {
                 if notes::is_refusal(invalid) && !also_refused.contains(&invalid.span.start) {
-                    let caveat =
-                        format!("{title} takes it, and the constraints seen here allow that");
-                    invalid.rule = rules::UNCONFIRMED;
-                    invalid.message = notes::with_caveat(&invalid.message, &caveat);
-                    invalid.correction = None;
+                    let caveat = format!(
+                        "{title} takes it, and no constraint or lock file seen here rules that out"
+                    );
+                    notes::weaken(invalid, &caveat);
                 }
             }
         }

@@ -14,7 +14,7 @@ use crate::expressions::{Guard, Typer};
 use crate::module_tree::is_whole;
 use crate::notes::start_of;
 use crate::requirements;
-use crate::scope::Described;
+use crate::scope::{Described, Scope};
 use crate::steps::is_written_out;
 use crate::types::{self, Member, Ty};
 use crate::unknown_names::UnknownField;
@@ -147,9 +147,32 @@ pub fn each_content(typer: &mut Typer, block: &Block, check: impl Fn(&mut Typer,
     let iterator = object_of([("key", Ty::Any), ("value", element)]);
     typer.bindings.push((iterator_name(block).into(), iterator));
     for content in block.body.blocks_of("content") {
-        typer.guarded(Guard::Elements, |typer| check(typer, &content.body));
+        let scope = typer.scope;
+        let for_each = block.body.expr("for_each");
+        if for_each.is_some_and(|for_each| is_expanded_by_validate(scope, for_each)) {
+            typer.guarded(Guard::Instances, |typer| check(typer, &content.body));
+        } else {
+            scope.weaken_within(
+                block.span,
+                "it fails only when this `dynamic` block makes a block",
+                || {
+                    typer.guarded(Guard::Instances, |typer| check(typer, &content.body));
+                },
+            );
+        }
     }
     typer.bindings.pop();
+}
+
+/// Terraform does not look into a `dynamic` block whose collection is known to be empty. To `validate`, no variable of
+/// the root is known.
+fn is_expanded_by_validate(scope: &Scope, for_each: &Expr) -> bool {
+    let is_variable =
+        |expr: &Expr| matches!(&expr.kind, ExprKind::Reference(root, _) if root == "var");
+    let mut reads_variable = false;
+    for_each.visit(&mut |part| reads_variable |= is_variable(part));
+
+    (scope.is_deployed_root && reads_variable) || makes_something(for_each)
 }
 
 pub fn check_depends_on(typer: &mut Typer, body: &Body) {

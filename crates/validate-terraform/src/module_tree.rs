@@ -5,14 +5,15 @@ use std::sync::Arc;
 use hardpan_model::Provenance;
 use hardpan_readers::terraform::{Loader, Module};
 use hardpan_syntax::Pos;
+use hardpan_syntax::tree::repository_root;
 use rustc_hash::FxHashSet;
 
 /// A root module and every local module that it calls, each once, whether or not the call has an instance.
 pub struct ModuleTree {
     /// The root comes first.
     pub modules: Vec<Arc<Module>>,
-    /// The root configures a provider or a backend. If not, it may be a module that code elsewhere calls.
-    pub is_deployed: bool,
+    /// The root seems to be a module that code elsewhere calls, which then chooses its providers and values.
+    pub is_reusable: bool,
     /// A call leads to a folder that is not there, or has a computed source.
     pub has_lost_call: bool,
     /// A wrapper downloads the root, so its code is not the user's.
@@ -31,7 +32,7 @@ impl ModuleTree {
     pub fn of_root(loader: &Loader, root: &Arc<Module>) -> Self {
         let mut tree = Self {
             modules: vec![Arc::clone(root)],
-            is_deployed: is_deployed(root),
+            is_reusable: is_reusable(root),
             has_lost_call: false,
             is_downloaded: false,
         };
@@ -77,10 +78,29 @@ impl ModuleTree {
     }
 }
 
-fn is_deployed(root: &Module) -> bool {
-    let mut settings = root.settings.iter().flat_map(|block| &block.body.blocks);
-    root.providers.iter().len() > 0
-        || settings.any(|block| matches!(block.kind.as_str(), "backend" | "cloud"))
+fn is_reusable(root: &Module) -> bool {
+    if has_backend(root) {
+        return false;
+    }
+
+    // Folders above the repository say nothing about it.
+    let top = repository_root(&root.dir).or(root.dir.ancestors().nth(2));
+    let within = root
+        .dir
+        .strip_prefix(top.unwrap_or(&root.dir))
+        .unwrap_or(&root.dir);
+    let is_among_modules = within
+        .iter()
+        .any(|name| name == "modules" || name == "module");
+
+    let has_interface = root.variables.iter().len() > 0
+        && (root.outputs.iter().len() > 0 || !root.settings.is_empty());
+    is_among_modules || (has_interface && root.providers.iter().len() == 0)
+}
+
+pub fn has_backend(module: &Module) -> bool {
+    let mut settings = module.settings.iter().flat_map(|block| &block.body.blocks);
+    settings.any(|block| matches!(block.kind.as_str(), "backend" | "cloud"))
 }
 
 /// Whether every file of the module was read, so that what it does not declare is certainly missing.

@@ -115,29 +115,37 @@ pub enum Verdict {
 impl Verdict {
     /// Weakens a finding as far as this calls for.
     pub fn apply(self, mut invalid: Invalid) -> Invalid {
-        if invalid.undetermined.is_some() {
-            return invalid;
-        }
         match self {
-            Self::Refused => return invalid,
-            Self::Unconfirmed(caveat) => invalid.message = with_caveat(&invalid.message, &caveat),
+            Self::Refused => {}
+            Self::Unconfirmed(caveat) => weaken(&mut invalid, &caveat),
             Self::Undetermined { depends_on, advice } => {
+                invalid.rule = rules::UNCONFIRMED;
                 invalid.undetermined = Some(Unjudged { depends_on, advice });
+                invalid.correction = None;
             }
         }
-        invalid.rule = rules::UNCONFIRMED;
-        invalid.correction = None;
         invalid
     }
 }
 
-pub fn with_caveat(message: &str, caveat: &str) -> String {
-    format!("{message} ({caveat})")
+/// Makes a certain finding an unconfirmed one. Any other stays as it is.
+pub fn weaken(invalid: &mut Invalid, caveat: &str) {
+    if is_refusal(invalid) {
+        invalid.rule = rules::UNCONFIRMED;
+        invalid.message = format!("{} ({caveat})", invalid.message);
+        invalid.correction = None;
+    }
 }
 
 /// Whether a finding says that the code is certainly refused.
 pub fn is_refusal(invalid: &Invalid) -> bool {
-    ![rules::UNCONFIRMED, rules::DEPRECATED, rules::UNUSED].contains(&invalid.rule)
+    ![
+        rules::UNCONFIRMED,
+        rules::DEPRECATED,
+        rules::UNUSED,
+        crate::calls::DROPPED_FIELD,
+    ]
+    .contains(&invalid.rule)
 }
 
 /// Writes `meant` in place of the name with which a span starts.

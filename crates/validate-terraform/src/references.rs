@@ -10,8 +10,10 @@ use hardpan_schemas::spelling::{Guess, suggestion};
 use hardpan_syntax::hcl::{Block, Expr, ExprKind, Step};
 use smol_str::{SmolStr, format_smolstr};
 
+use crate::assembled::Undeclared;
 use crate::expressions::Typer;
 use crate::module_tree::is_whole;
+use crate::notes::alternatives;
 use crate::steps::{follow, follow_in_resource, index_fault, is_written_out};
 use crate::types::{Body, Ty};
 
@@ -108,10 +110,7 @@ impl<'a> Reference<'a> {
             });
         }
         let subject = format!("{}.{name}", self.root);
-        let message = format!(
-            "there is no `{subject}`; use {}",
-            crate::notes::alternatives(known)
-        );
+        let message = format!("there is no `{subject}`; use {}", alternatives(known));
         self.refuse(typer, &subject, message)
     }
 
@@ -203,7 +202,10 @@ impl<'a> Reference<'a> {
                 .scope
                 .replace_word(self.expr.span, written, guess.name);
         }
-        typer.scope.report(invalid);
+        typer.scope.undeclared.borrow_mut().push(Undeclared {
+            invalid,
+            is_near_miss: respelling.is_some_and(|(_, guess)| guess.is_near_miss()),
+        });
         None
     }
 
@@ -364,7 +366,19 @@ impl<'a> Reference<'a> {
                 self.report_undeclared(typer, self.root, &hint, Some((self.root, guess)))
             }
             None if is_whole(typer.scope.module) => {
-                self.refuse(typer, "a bare word", BARE_WORD.to_owned())
+                let names: Vec<_> = typer
+                    .bindings
+                    .iter()
+                    .map(|(name, _)| name.as_str())
+                    .collect();
+                let message = match names.as_slice() {
+                    [] => BARE_WORD.to_owned(),
+                    _ => format!(
+                        "a reference starts with a name that is not declared; did you mean {}?",
+                        alternatives(&names)
+                    ),
+                };
+                self.refuse(typer, "a bare word", message)
             }
             None => None,
         }

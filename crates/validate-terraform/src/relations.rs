@@ -7,8 +7,8 @@ use hardpan_syntax::hcl::{Block, Body, Expr, ExprKind, Part};
 use hardpan_syntax::{Scalar, Span};
 use smol_str::SmolStr;
 
-use crate::expressions::{Guard, Typer};
-use crate::notes::{Verdict, alternatives, start_of};
+use crate::expressions::Typer;
+use crate::notes::{alternatives, start_of};
 use crate::scope::Described;
 
 /// Whether an argument or a block is set. A null argument is not.
@@ -258,11 +258,7 @@ impl Relations<'_> {
             return;
         }
 
-        let mut invalid = self.typer.invalid(rule, span, &subject, message);
-        if self.typer.guard > Guard::Instances {
-            invalid = Verdict::Unconfirmed("it fails only when this block is made".to_owned())
-                .apply(invalid);
-        }
+        let invalid = self.typer.invalid(rule, span, &subject, message);
         self.typer
             .scope
             .report(self.of.release.verdict_on_limit().apply(invalid));

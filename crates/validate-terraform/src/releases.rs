@@ -10,8 +10,8 @@ use hardpan_readers::terraform::{Loader, Module};
 use hardpan_schemas::providers::{Library, ProviderSchema};
 use hardpan_schemas::version::{Constraint, Version};
 
-use crate::module_tree::ModuleTree;
-use crate::notes::{Owner, Verdict};
+use crate::module_tree::{ModuleTree, has_backend};
+use crate::notes::{Owner, Verdict, weaken};
 use crate::requirements::{self, Requirement, Requirements};
 
 /// The last minor release of majors that are finished. Without this, `~> 5.0` would seem to allow one after 5.100.
@@ -198,7 +198,8 @@ pub struct Releases {
     by_source: BTreeMap<String, Arc<Release>>,
     /// The sources with no schema to judge by, and whether another major of each has one.
     without_schema: BTreeMap<String, bool>,
-    /// Something that is not seen here may add constraints: a caller of the root, or a module that is not on disk.
+    /// Something that is not seen here may keep a provider back: a caller of the root, a module that is not on disk, or
+    /// a lock file that is not committed.
     may_be_held_back: bool,
 }
 
@@ -213,11 +214,10 @@ impl Releases {
         let requirements = Requirements::of(tree, catalog);
         let locked = requirements::locked_releases(loader, tree.root());
 
-        let root = tree.root();
-        let has_interface =
-            root.variables.iter().len() + root.outputs.iter().len() + root.settings.len() > 0;
         let mut releases = Self {
-            may_be_held_back: requirements.has_unseen || (!tree.is_deployed && has_interface),
+            may_be_held_back: requirements.has_unseen
+                || tree.is_reusable
+                || has_backend(tree.root()),
             ..Self::default()
         };
 
@@ -289,13 +289,7 @@ impl Releases {
         let mut key = String::new();
         for name in requirements::names_used_in(module) {
             if let Some(release) = self.get(&requirements::source_of(module, name)) {
-                let Release {
-                    highest,
-                    lag_of_names,
-                    lag_of_limits,
-                    ..
-                } = &**release;
-                let _ = write!(key, "{name} {highest} {lag_of_names:?} {lag_of_limits:?};");
+                let _ = write!(key, "{name} {};", release.allowed);
             }
         }
         key
@@ -361,12 +355,19 @@ fn join_constraints(
                 others.join(", ")
             ),
         };
-        found.push(requirement.owner.invalid(
+        let mut invalid = requirement.owner.invalid(
             rules::PROVIDER_CONSTRAINT,
             requirement.span,
             source,
             message,
-        ));
+        );
+        if requirement.is_of_newest {
+            weaken(
+                &mut invalid,
+                "the call takes the module's newest release; pin an earlier one",
+            );
+        }
+        found.push(invalid);
     }
     accepted.join(", ")
 }

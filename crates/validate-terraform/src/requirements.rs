@@ -13,10 +13,10 @@ use hardpan_syntax::{Pos, Span};
 use crate::module_tree::ModuleTree;
 use crate::notes::{Owner, Verdict};
 
-const LOCK_FILE: &str = ".terraform.lock.hcl";
+pub const LOCK_FILE: &str = ".terraform.lock.hcl";
 const BUILT_IN_SOURCE: &str = "terraform.io/builtin/terraform";
 /// Earlier releases took forms that are now refused, such as `type = "string"` and `list(…)`.
-const OLDEST_TERRAFORM: Version = Version([0, 15, 0]);
+pub const OLDEST_TERRAFORM: Version = Version([0, 15, 0]);
 
 /// One constraint on one provider.
 pub struct Requirement {
@@ -24,6 +24,8 @@ pub struct Requirement {
     /// The `terraform`, `provider` or `module` block that makes it.
     pub owner: Owner,
     pub span: Span,
+    /// It is what the newest release of a module asks, whose call sets no upper bound.
+    pub is_of_newest: bool,
 }
 
 /// All that a deployment asks.
@@ -91,7 +93,19 @@ impl Requirements {
     }
 
     fn add(&mut self, source: String, constraint: &str, block: &Block, span: Span) {
+        let version = block.body.expr("version").and_then(Expr::as_str);
+        let highest =
+            Constraint::parse(version.unwrap_or_default()).and_then(|version| version.highest());
+        let is_from_git = block
+            .body
+            .expr("source")
+            .and_then(Expr::as_str)
+            .is_some_and(|source| source.contains("ref="));
+
         self.by_source.entry(source).or_default().push(Requirement {
+            is_of_newest: block.kind == "module"
+                && !is_from_git
+                && highest.is_some_and(|highest| highest.major() == u32::MAX),
             constraint: constraint.to_owned(),
             owner: Owner::of(block),
             span,

@@ -13,6 +13,7 @@ use hardpan_syntax::{File, Pos, Span};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+use crate::assembled::{self, Undeclared};
 use crate::dependencies::Uses;
 use crate::expressions::Typer;
 use crate::module_tree::is_whole;
@@ -43,7 +44,7 @@ impl Described {
 pub struct Scope<'a> {
     pub module: &'a Module,
     pub loader: &'a Loader<'a>,
-    /// It is a root that configures a provider or a backend, so nothing calls it.
+    /// It is a root that nothing is likely to call.
     pub is_deployed_root: bool,
     /// By local name.
     releases: FxHashMap<&'a str, Arc<Release>>,
@@ -53,6 +54,8 @@ pub struct Scope<'a> {
     variable_types: RefCell<FxHashMap<SmolStr, Ty>>,
     comparisons: Cell<usize>,
     pub uses: RefCell<Uses>,
+    /// These are judged together, once all are known.
+    pub undeclared: RefCell<Vec<Undeclared>>,
     found: RefCell<Vec<Invalid>>,
 }
 
@@ -80,6 +83,7 @@ impl<'a> Scope<'a> {
             variable_types: RefCell::default(),
             comparisons: Cell::new(0),
             uses: RefCell::default(),
+            undeclared: RefCell::default(),
             found: RefCell::default(),
         }
     }
@@ -88,7 +92,28 @@ impl<'a> Scope<'a> {
         self.found.borrow_mut().push(invalid);
     }
 
+    /// Runs `check`, and weakens what it finds inside `span`.
+    pub fn weaken_within(&self, span: Span, caveat: &str, check: impl FnOnce()) {
+        let (found_before, undeclared_before) =
+            (self.found.borrow().len(), self.undeclared.borrow().len());
+        check();
+
+        let mut found = self.found.borrow_mut();
+        let mut undeclared = self.undeclared.borrow_mut();
+        let new_undeclared = undeclared[undeclared_before..]
+            .iter_mut()
+            .map(|entry| &mut entry.invalid);
+        for invalid in found[found_before..].iter_mut().chain(new_undeclared) {
+            // A local value that is first needed in there is checked in passing.
+            if span.contains(invalid.span.start) {
+                crate::notes::weaken(invalid, caveat);
+            }
+        }
+    }
+
     pub fn finish(self) -> Vec<Invalid> {
+        assembled::report(&self, self.undeclared.take());
+
         let mut found = self.found.take();
         for invalid in &mut found {
             // In JSON, and in code that a wrapper generates, a span is not the text of a name.

@@ -1,0 +1,48 @@
+//! Recognises code that was written for a Terraform whose language differed, and may still be run with it.
+
+use hardpan_model::invalid::{Invalid, rules};
+use hardpan_schemas::version::Constraint;
+
+use crate::module_tree::{ModuleTree, has_backend};
+use crate::notes::weaken;
+use crate::requirements::OLDEST_TERRAFORM;
+
+pub const QUOTED_TYPE: &str = "a type is written without quotes";
+
+/// Weakens every finding of a deployment that has an old form, a history, and no `required_version` that rules out
+/// the releases which took that form.
+pub fn weaken_if_old(tree: &ModuleTree, found: &mut [Invalid]) {
+    let has_history = tree.is_reusable || has_backend(tree.root());
+    if !has_history || !found.iter().any(is_old_form) || !allows_old_terraform(tree) {
+        return;
+    }
+
+    let caveat = format!(
+        "the code seems to be for a Terraform before {OLDEST_TERRAFORM}, which may take it"
+    );
+    for invalid in found {
+        weaken(invalid, &caveat);
+    }
+}
+
+fn is_old_form(invalid: &Invalid) -> bool {
+    match invalid.rule {
+        rules::FUNCTION => matches!(invalid.subject.as_str(), "list" | "map"),
+        rules::DECLARATION => invalid.message == QUOTED_TYPE,
+        _ => false,
+    }
+}
+
+fn allows_old_terraform(tree: &ModuleTree) -> bool {
+    let mut joined = format!("< {OLDEST_TERRAFORM}");
+    for settings in tree.modules.iter().flat_map(|module| &module.settings) {
+        if let Some(written) = settings
+            .body
+            .expr("required_version")
+            .and_then(|written| written.as_str())
+        {
+            joined += &format!(", {written}");
+        }
+    }
+    Constraint::parse(&joined).is_some_and(|constraint| constraint.highest().is_some())
+}

@@ -42,6 +42,10 @@ def line_of(data: Any, service: str) -> str:
         lists = "/".join(",".join(map(str, numbers)) for numbers in (used_types, key_positions))
         actions.append(f"{action['name'].replace(' ', '')}={lists}")
 
+    # Some keys are listed for no action.
+    for key in data.conditions.get_condition_keys_for_service(service):
+        keys.setdefault(key_pattern(key), len(keys))
+
     forms = [f"{kind['key'].replace(' ', '')}={arn_pattern(kind['arn'])}" for kind in types]
     return "\t".join([service, " ".join(forms), " ".join(keys), " ".join(actions)])
 

@@ -37,7 +37,7 @@ fn only<'a>(report: &'a Value, rule: &str) -> &'a Value {
 
 #[track_caller]
 fn assert_calls_pass(report: &Value) {
-    for rule in ["module-unknown", "module-missing", "module-input"] {
+    for rule in ["invalid-module", "module-input"] {
         assert_eq!(of_rule(report, "findings", rule), [] as [&Value; 0]);
     }
 }
@@ -365,4 +365,84 @@ fn a_field_that_terraform_would_drop_is_reported() {
         &finding["message"],
         "`container_definitions.port_mappings` of `services` (did you mean `portMappings`?)",
     );
+}
+
+#[test]
+fn an_untyped_field_is_reported_only_where_the_module_takes_fields_by_name() {
+    let rule = "invalid-module-input-field";
+    let nested = "lifecycle_rule = [{ id = \"a\", enabled = true, expiration = { day = 1 } }]";
+    assert_has(
+        &message_of(&call("s3-bucket", "5.15.4", nested), rule),
+        "`expiration.day` of `lifecycle_rule` (did you mean `days`?)",
+    );
+
+    for (module, version, arguments) in [
+        // The keys of tags, and of a map of records, are the user's own.
+        (
+            "s3-bucket",
+            "5.15.4",
+            "lifecycle_rule = [{ enabled = true, filter = { tags = { team = \"a\" } } }]",
+        ),
+        (
+            "s3-bucket",
+            "5.15.4",
+            "intelligent_tiering = { mine = { status = \"Enabled\" } }",
+        ),
+        // The module merges each rule into a new object, which the wiring does not follow.
+        (
+            "eventbridge",
+            "4.3.2",
+            "create_bus = false\nrules = { a = { anything = 1 } }",
+        ),
+    ] {
+        assert_calls_pass(&scan(&call(module, version, arguments)));
+    }
+}
+
+#[test]
+fn a_gotcha_is_reported_only_when_the_call_is_certain_to_meet_it() {
+    let bucket = |arguments: &str| call("s3-bucket", "5.15.4", arguments);
+    assert_has(
+        &message_of(&bucket("policy = var.policy"), "module-input-ignored"),
+        "ignores `policy` without `attach_policy = true`",
+    );
+    for other in [
+        "attach_policy = true",
+        "attach_policy = var.on",
+        "count = 0",
+    ] {
+        assert_calls_pass(&scan(&bucket(&format!("policy = var.policy\n{other}"))));
+    }
+    assert_calls_pass(&scan(&bucket("policy = null")));
+
+    // Release 1.3.0 added the switch that is on by default.
+    let failing = scan(&call("ecr", "3.2.0", ""));
+    assert_eq!(
+        only(&failing, "invalid-module-settings")["severity"],
+        "high"
+    );
+    assert_calls_pass(&scan(&call("ecr", "1.2.0", "")));
+}
+
+/// A row with a misspelt input would never apply.
+#[test]
+fn each_gotcha_names_real_inputs() {
+    let rows = include_str!("../../corpus/modules/gotchas.tsv").lines();
+    for row in rows.filter(|row| !row.starts_with('#')) {
+        let [module, since, "fails" | "ignores", terms, _] =
+            row.split('\t').collect::<Vec<_>>()[..]
+        else {
+            panic!("malformed: {row}");
+        };
+        let name = module.split("//").next().unwrap();
+        let facts = hardpan_corpus::file(&format!("modules/{name}/facts.tsv")).unwrap();
+        let facts = str::from_utf8(facts).unwrap();
+
+        assert!(facts.contains(&format!("\nrelease\t{since}\t")), "{row}");
+        for term in terms.split(' ') {
+            let input = term.trim_start_matches('!').split(['!', '=']).next();
+            let fact = format!("\ninput\t{}\t", input.unwrap());
+            assert!(facts.contains(&fact), "{term} in {row}");
+        }
+    }
 }

@@ -28,6 +28,8 @@ fn carried() -> BTreeSet<String> {
             ]
         })
         .flatten()
+        // An alias in lower case is an ID that the rule had before.
+        .filter(|id| id.contains(char::is_uppercase))
         .collect()
 }
 

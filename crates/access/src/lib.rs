@@ -13,6 +13,7 @@ mod links;
 pub mod paths;
 pub mod policy;
 pub mod question;
+pub mod spelling;
 mod symbols;
 
 pub use account::{Account, Place};

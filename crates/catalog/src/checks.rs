@@ -12,10 +12,11 @@ use hardpan_syntax::Pos;
 use hardpan_syntax::hcl::ExprKind;
 
 use crate::calls::{self, Call};
+use crate::fit::DroppedField;
 use crate::installed::{self, InstalledCopy};
 use crate::interface::{Declaration, Interface};
 use crate::module::{Callee, Folder, Module};
-use crate::{Catalog, built_in, extract, fit, hints};
+use crate::{Catalog, built_in, extract, fit, gotchas, hints, unread};
 
 /// What is wrong with a call.
 pub struct Fault {
@@ -59,6 +60,16 @@ const UNKNOWN_OUTPUT: CallRule = CallRule {
     id: "invalid-module-output",
     verb: "has no output",
     separator: ", nor ",
+};
+const FATAL_GOTCHA: CallRule = CallRule {
+    id: "invalid-module-settings",
+    verb: "cannot work",
+    separator: "; nor ",
+};
+const IGNORED_INPUT: CallRule = CallRule {
+    id: "module-input-ignored",
+    verb: "ignores",
+    separator: "; and ",
 };
 const UNKNOWN_SUBMODULE_ID: &str = "invalid-module-folder";
 
@@ -189,6 +200,16 @@ struct Breach {
     text: String,
 }
 
+impl Breach {
+    fn of_field(input: &str, field: DroppedField) -> Self {
+        let mut text = format!("`{}` of `{input}`", field.path);
+        if let Some(meant) = field.meant {
+            text = format!("{text} (did you mean {meant}?)");
+        }
+        Self { at: field.at, text }
+    }
+}
+
 /// What a call is checked against.
 struct CalledModule<'a> {
     /// How a message names it.
@@ -282,6 +303,8 @@ impl<'a> CalledModule<'a> {
             unknown,
             wrong_type,
             dropped_fields,
+            fatal,
+            ignored,
         } = self.check_arguments(call);
 
         let mut faults = Vec::new();
@@ -290,6 +313,8 @@ impl<'a> CalledModule<'a> {
             (MISSING_INPUT, self.missing_inputs(call)),
             (WRONG_TYPE, wrong_type),
             (UNKNOWN_FIELD, dropped_fields),
+            (FATAL_GOTCHA, fatal),
+            (IGNORED_INPUT, ignored),
             (UNKNOWN_OUTPUT, self.unknown_outputs(call)),
         ] {
             let Some(first) = breaches.first() else {
@@ -329,14 +354,43 @@ impl<'a> CalledModule<'a> {
                 breaches.wrong_type.push(Breach { at, text });
             }
             for field in fit::dropped_fields(&argument.value, &kind) {
-                let text = match field.meant {
-                    Some(meant) => format!("`{}` of `{name}` (did you mean {meant}?)", field.path),
-                    None => format!("`{}` of `{name}`", field.path),
-                };
-                breaches.dropped_fields.push(Breach { at: field.at, text });
+                breaches.dropped_fields.push(Breach::of_field(name, field));
             }
         }
+        self.check_against_catalog(call, &mut breaches);
         breaches
+    }
+
+    /// What only the catalog can tell, since an installed copy is read for its declarations alone.
+    fn check_against_catalog(&self, call: &Call, breaches: &mut ArgumentBreaches) {
+        let Some(callee) = &self.in_catalog else {
+            return;
+        };
+        if !callee.module.has_release(callee.version) {
+            return;
+        }
+        let Some(interface) = callee.interface() else {
+            return;
+        };
+
+        let dropped = &mut breaches.dropped_fields;
+        for (input, field) in unread::fields(call, &interface) {
+            if dropped.iter().all(|other| other.at != field.at) {
+                dropped.push(Breach::of_field(input, field));
+            }
+        }
+
+        for met in gotchas::met_by(call, callee, &self.interface) {
+            let list = if met.is_fatal {
+                &mut breaches.fatal
+            } else {
+                &mut breaches.ignored
+            };
+            list.push(Breach {
+                at: met.at,
+                text: met.text.to_owned(),
+            });
+        }
     }
 
     fn missing_inputs(&self, call: &Call) -> Vec<Breach> {
@@ -381,6 +435,8 @@ struct ArgumentBreaches {
     unknown: Vec<Breach>,
     wrong_type: Vec<Breach>,
     dropped_fields: Vec<Breach>,
+    fatal: Vec<Breach>,
+    ignored: Vec<Breach>,
 }
 
 /// Whether the registry may have a release for the call that is newer than any in the catalog.

@@ -11,7 +11,7 @@ use hardpan_syntax::hcl::{Expr, ExprKind, Step};
 use crate::interface::Input;
 use crate::names::{choices, is_respelling, nearest};
 
-const MAX_DROPPED_FIELDS: usize = 20;
+pub const MAX_DROPPED_FIELDS: usize = 20;
 
 /// A scope in which every reference is unknown, and so fits any type.
 struct UnknownScope;
@@ -168,14 +168,15 @@ fn find_dropped_in_object(
             dropped.push(DroppedField {
                 path,
                 at: key.span.start,
-                meant: meant_fields(name, fields),
+                meant: meant_among(name, fields.iter().map(|field| &*field.name)),
             });
         }
     }
 }
 
-fn meant_fields(name: &str, fields: &[Field]) -> Option<String> {
-    let mut near = nearest(name, fields.iter().map(|field| &*field.name));
+/// The fields that `name` may have been meant as, as a phrase.
+pub fn meant_among<'a>(name: &str, fields: impl Iterator<Item = &'a str>) -> Option<String> {
+    let mut near = nearest(name, fields);
     near.retain(|other| letters_of(name) == letters_of(other) || is_respelling(name, other));
     Some(choices(name, near.first()?, near.iter().copied()))
 }

@@ -13,6 +13,7 @@ pub mod holdings;
 pub mod identities;
 pub mod managed_policies;
 pub mod naming;
+pub mod offerings;
 pub mod packed;
 pub mod policies;
 pub mod providers;

@@ -8,6 +8,7 @@ use hardpan_syntax::wildcard;
 use crate::table;
 
 const TABLE: &str = include_str!("../data/iam-resources.tsv");
+const GLOBAL_KEYS: &str = include_str!("../data/global-condition-keys.txt");
 
 /// More prefixes than this are asked for only by input that makes them up.
 const MAX_CACHED_SERVICES: usize = 1024;
@@ -95,6 +96,26 @@ pub fn keys_of(action: &str) -> Option<Vec<&'static str>> {
     let service = Service::named(prefix)?;
     let (_, keys) = service.uses_of(name)?;
     Some(positions(keys).map(|at| service.keys[at]).collect())
+}
+
+/// The patterns of the ARNs of all of a service's resource types. Some are other services' ARNs.
+pub fn arn_patterns_in(prefix: &str) -> Vec<&'static str> {
+    let Some(service) = Service::named(prefix) else {
+        return Vec::new();
+    };
+    service.types.iter().map(|(_, pattern)| *pattern).collect()
+}
+
+/// The patterns of the condition keys that have this lower-case prefix, which is a service's or `aws`.
+pub fn condition_keys(prefix: &str) -> Vec<&'static str> {
+    let service = Service::named(prefix);
+    let own = service.iter().flat_map(|service| &service.keys).copied();
+    own.chain(GLOBAL_KEYS.lines())
+        .filter(|key| {
+            key.split_once(':')
+                .is_some_and(|(own, _)| own.eq_ignore_ascii_case(prefix))
+        })
+        .collect()
 }
 
 /// Whether requests for an action can have a service's condition key. `None` if there is no such action.

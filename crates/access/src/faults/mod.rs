@@ -3,6 +3,7 @@
 //! One module for each kind of policy goes through a document's statements and notes what it finds in [`Faults`].
 //! Whether a statement lets someone do something is always the evaluator's answer, which [`Examiner`] asks for.
 
+mod arn_forms;
 mod breadth;
 mod data_source;
 mod escalation;
@@ -11,6 +12,7 @@ mod exposure;
 mod federation;
 mod identity;
 mod managed;
+mod names;
 mod notes;
 mod permissions;
 mod risks;
@@ -69,7 +71,7 @@ fn check_documents(links: &Links, resource: &Resource, faults: &mut Faults) {
     }
 
     for document in links.documents(resource) {
-        validity::check(&resource.kind, document, faults);
+        validity::check(links, &resource.kind, document, faults);
         match document.kind {
             PolicyKind::Identity if attached::is_only_a_boundary(links, resource) => {}
             PolicyKind::Identity => {

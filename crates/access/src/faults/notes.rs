@@ -16,6 +16,8 @@ use hardpan_model::Occurrence;
 pub struct Faults {
     /// For each name, the detail of the first fault that is certain, or else an unknown for the first that is possible.
     first: BTreeMap<&'static str, Value>,
+    /// For the first fault of each name that is a wrong name, the right one.
+    meant: BTreeMap<&'static str, Value>,
     /// The fault of which every certain occurrence is wanted, if any.
     listed: Option<String>,
     occurrences: Vec<Occurrence>,
@@ -66,6 +68,23 @@ impl Faults {
         self.note_at(name, statement.origin, has_it, detail);
     }
 
+    /// Notes a name in a statement that stands for nothing. `meant` is asked only about the first of its fault.
+    pub fn note_name(
+        &mut self,
+        name: &'static str,
+        statement: &Statement,
+        origin: Origin,
+        written: &str,
+        meant: impl FnOnce() -> Option<String>,
+    ) {
+        let origin = origin.within(statement.origin);
+        if self.lists(name) {
+            self.add_occurrence(written.to_owned(), origin);
+        }
+        self.meant.entry(name).or_insert_with(|| meant().into());
+        self.note_at(name, origin, Answer::Yes, written);
+    }
+
     /// Notes whether a document has a fault that lies in no one statement.
     pub fn note_document(
         &mut self,
@@ -101,8 +120,11 @@ impl Faults {
         self.occurrences.push(Occurrence { name, origin });
     }
 
-    /// An object with an attribute for each fault.
-    pub fn into_value(self) -> Value {
+    /// An object with an attribute for each fault, and `meant` if any is a wrong name.
+    pub fn into_value(mut self) -> Value {
+        if !self.meant.is_empty() {
+            self.first.insert("meant", Value::object(self.meant));
+        }
         Value::object(self.first)
     }
 

@@ -2,14 +2,15 @@
 
 use hardpan_model::value::json;
 use hardpan_model::{Shape, Value};
-use hardpan_schemas::actions;
 use hardpan_schemas::identities::IDENTITIES;
-use hardpan_schemas::policies::PolicyKind;
+use hardpan_schemas::policies::{DOCUMENT_DATA_SOURCE, PolicyKind};
 use ipnet::Ipv4Net;
 use rustc_hash::FxHashSet;
 
-use super::Faults;
+use super::{Faults, names};
+use crate::Links;
 use crate::evaluate::condition_passes;
+use crate::links::values_at;
 use crate::policy::CURRENT_VERSION;
 use crate::policy::Condition;
 use crate::policy::Document;
@@ -41,7 +42,7 @@ const PATTERN_KEY_ENDINGS: [&str; 4] = ["arn", ":sub", "paths", "userid"];
 const HARMLESS_IF_ABSENT: [&str; 3] = ["requestedregion", "resourceaccount", "tagkeys"];
 
 /// Notes the faults of a document of any kind, which a resource of this type holds.
-pub fn check(resource_type: &str, document: &Document, faults: &mut Faults) {
+pub fn check(links: &Links, resource_type: &str, document: &Document, faults: &mut Faults) {
     faults.note_document(
         "not_json",
         document,
@@ -74,11 +75,11 @@ pub fn check(resource_type: &str, document: &Document, faults: &mut Faults) {
                 true,
                 &format!("an element named {name}"),
             );
-        } else if let Some(flaw) = structural_flaw(document, statement) {
+        } else if let Some(flaw) = structural_flaw(links, document, statement) {
             faults.note("malformed", statement, true, flaw);
         }
 
-        check_actions(statement, faults);
+        names::check(statement, faults);
         check_principals(document, statement, faults);
         check_s3_resources(statement, faults);
         for condition in &statement.conditions {
@@ -156,21 +157,25 @@ fn unknown_element(statement: &Statement) -> Option<String> {
 }
 
 /// The first reason for which AWS would refuse the statement.
-fn structural_flaw(document: &Document, statement: &Statement) -> Option<&'static str> {
+fn structural_flaw(
+    links: &Links,
+    document: &Document,
+    statement: &Statement,
+) -> Option<&'static str> {
     let effect = statement.written.get("Effect").unwrap_or_else(Value::null);
     if effect.is_null() {
         return Some("a statement without an Effect");
     }
-    if effect
-        .as_str()
-        .is_some_and(|text| text != "Allow" && text != "Deny")
-    {
+    // IAM has long taken `allow`, whatever its documentation says.
+    let is_other = |text: &str| !text.eq_ignore_ascii_case("Allow") && !statement.denies;
+    if effect.as_str().is_some_and(is_other) {
         return Some("an Effect other than Allow or Deny");
     }
 
     // A data source's document may be only a piece of a policy, and its kind is only a guess.
     let is_attached = document.group.is_some();
-    if is_attached && lacks(statement, "Action") && lacks(statement, "NotAction") {
+    let needs_action = matches!(document.kind, PolicyKind::Identity | PolicyKind::Trust);
+    if is_attached && needs_action && lacks(links, statement, "Action", "actions") {
         return Some("a statement without an Action");
     }
     if !statement.actions.is_empty() && !statement.not_actions.is_empty() {
@@ -178,7 +183,7 @@ fn structural_flaw(document: &Document, statement: &Statement) -> Option<&'stati
     }
 
     if is_attached && document.kind == PolicyKind::Identity {
-        if lacks(statement, "Resource") && lacks(statement, "NotResource") {
+        if lacks(links, statement, "Resource", "resources") {
             return Some("a statement without a Resource");
         }
         if statement.names_principals() {
@@ -195,11 +200,27 @@ fn structural_flaw(document: &Document, statement: &Statement) -> Option<&'stati
     None
 }
 
-fn lacks(statement: &Statement, element: &str) -> bool {
-    statement
-        .written
-        .get(element)
-        .is_none_or(|value| value.is_null())
+/// Whether neither an element nor its negation is written. One that only comes out empty is mostly a module's default,
+/// which its callers replace.
+fn lacks(links: &Links, statement: &Statement, element: &str, argument: &str) -> bool {
+    let mut names = statement.written.entries().map(|(name, _)| name);
+    if names.any(|name| name.strip_prefix("Not").unwrap_or(&name) == element) {
+        return false;
+    }
+
+    // The data source leaves an empty list out of its statement.
+    let sources = links.resources_of_kind(DOCUMENT_DATA_SOURCE);
+    let mut blocks = sources.flat_map(|source| values_at(&source.attributes, "statement"));
+    !blocks.any(|block| {
+        block
+            .get(argument)
+            .is_some_and(|list| is_written_empty(&list))
+    })
+}
+
+fn is_written_empty(list: &Value) -> bool {
+    let is_written = !list.origin.absent && !list.is_unknown();
+    is_written && list.items().all(|item| item.presence() == Some(false))
 }
 
 fn has_unknown_operator(condition: &Condition) -> bool {
@@ -209,22 +230,6 @@ fn has_unknown_operator(condition: &Condition) -> bool {
         .chars()
         .all(|c| c.is_ascii_alphabetic() || c == ':');
     is_written_out && condition.comparison.is_none()
-}
-
-/// Notes the actions that do not exist.
-fn check_actions(statement: &Statement, faults: &mut Faults) {
-    for action in statement.actions.iter().chain(&statement.not_actions) {
-        let Some((service, _)) = action.text.split_once(':') else {
-            continue;
-        };
-
-        // A prefix that the data lacks may be a new service.
-        let is_checkable =
-            action.is_known() && actions::is_service(service) && service != "apigateway";
-        if is_checkable && actions::expand(&action.text).next().is_none() {
-            faults.note("unknown_action", statement, true, &action.shown());
-        }
-    }
 }
 
 fn check_principals(document: &Document, statement: &Statement, faults: &mut Faults) {

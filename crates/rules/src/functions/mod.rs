@@ -2,6 +2,7 @@
 //!
 //! To add one, put it in the `FUNCTIONS` of its family, and declare there what it [`Reads`].
 
+mod apply;
 mod effects;
 mod general;
 mod lists;
@@ -67,6 +68,7 @@ pub(crate) struct Memos {
 
 static FUNCTIONS: LazyLock<FxHashMap<&str, &Function>> = LazyLock::new(|| {
     let families = [
+        apply::FUNCTIONS,
         general::FUNCTIONS,
         lists::FUNCTIONS,
         network::FUNCTIONS,

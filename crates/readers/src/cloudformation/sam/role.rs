@@ -2,6 +2,7 @@
 
 use hardpan_model::value::json;
 use hardpan_model::{Origin, Value};
+use hardpan_schemas::managed_policies::ManagedPolicy;
 
 use super::resource::SamResource;
 use crate::cloudformation::Draft;
@@ -79,7 +80,10 @@ fn inline_policy(sam: &SamResource, policy: &Value) -> Value {
 /// Null for a document or a policy template. A bare name is one of AWS's own policies.
 fn managed_policy_arn(policy: &Value) -> Value {
     match policy.as_str() {
-        Some(name) if !name.starts_with("arn:") => format!("arn:aws:iam::aws:policy/{name}").into(),
+        Some(name) if !name.starts_with("arn:") => {
+            let path = ManagedPolicy::named(name).map_or("/", |policy| policy.path);
+            format!("arn:aws:iam::aws:policy{path}{name}").into()
+        }
         _ if policy.as_object().is_some() => Value::null(),
         _ => policy.clone(),
     }

@@ -8,9 +8,10 @@ from . import cache
 from .cache import Json
 
 FORMAT = 1
-TYPE_KEYS = "deprecated instead absent_in newer dropped import exactly_one_of at_least_one_of".split()
-FIELD_KEYS = """type nesting min max sensitive write_only deprecated instead values any_case range length items form
-pattern conflicts requires default replaces absent_in newer dropped""".split()
+TYPE_KEYS = ["deprecated", "instead", "absent_in", "newer", "dropped", "import", "exactly_one_of", "at_least_one_of"]
+SCHEMA_KEYS = ["type", "nesting", "min", "max", "sensitive", "write_only", "deprecated", "instead"]
+LIMIT_KEYS = ["values", "any_case", "range", "length", "items", "form", "pattern", "conflicts", "requires"]
+FIELD_KEYS = [*SCHEMA_KEYS, *LIMIT_KEYS, "default", "replaces", "absent_in", "newer", "dropped"]
 
 
 def compact(value: object) -> str:

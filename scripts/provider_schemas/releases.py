@@ -55,3 +55,24 @@ MAJORS = (
     Major("github", "5.45.0", namespace="integrations"),
     Major("terraform", "1.11.0", namespace="terraform.io/builtin"),
 )
+
+# PyPI packages generated from a later release of the same major than conda-forge has.
+BINDINGS = {
+    "aws-6": "cdktn-provider-aws==25.8.1",
+    "azurerm-4": "cdktn-provider-azurerm==17.0.0",
+    "azurerm-3": "cdktf-cdktf-provider-azurerm==12.27.0",
+    "google-7": "cdktn-provider-google==20.3.1",
+    "google-6": "cdktf-cdktf-provider-google==16.12.1",
+    "google-5": "cdktf-cdktf-provider-google==13.32.1",
+}
+
+# Pulumi's PyPI packages that wrap the same major. Their docstrings have an example of each import ID.
+PULUMI = {
+    "aws-6": "pulumi-aws==7.51.1",
+    "aws-5": "pulumi-aws==6.83.4",
+    "azurerm-4": "pulumi-azure==6.40.1",
+    "azurerm-3": "pulumi-azure==5.89.3",
+    "google-7": "pulumi-gcp==9.37.1",
+    "google-6": "pulumi-gcp==8.41.1",
+    "google-5": "pulumi-gcp==7.38.0",
+}

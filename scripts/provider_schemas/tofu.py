@@ -48,7 +48,7 @@ class Workspace:
     def write(self, name: str, text: str) -> None:
         (self.folder / name).write_text(text)
 
-    def run(self, *arguments: str) -> str:
+    def run(self, *arguments: str, timeout: int = TIMEOUT_SECONDS) -> str:
         # The environment is made afresh, so that no default is taken from this user's settings or credentials.
         environment = {
             "PATH": os.environ["PATH"],
@@ -56,11 +56,12 @@ class Workspace:
             "TF_CLI_CONFIG_FILE": str(self.folder / "tofurc"),
             "CHECKPOINT_DISABLE": "1",
             "AWS_EC2_METADATA_DISABLED": "true",
-            "GOGC": "300",
+            "GOGC": "500",
         }
-        command = ["unshare", "-rn", "tofu", *arguments]
+        # With process numbers of its own, the provider ends when OpenTofu does, even after a timeout.
+        command = ["unshare", "-rn", "--pid", "--kill-child", "tofu", *arguments]
         done = subprocess.run(
-            command, cwd=self.folder, env=environment, capture_output=True, text=True, timeout=TIMEOUT_SECONDS
+            command, cwd=self.folder, env=environment, capture_output=True, text=True, timeout=timeout, check=False
         )
         if not done.stdout:
             raise RuntimeError(f"tofu {' '.join(arguments)} failed: {done.stderr[:2000]}")

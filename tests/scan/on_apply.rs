@@ -200,6 +200,20 @@ fn a_key_whose_policy_cannot_be_read_is_not_blamed() {
     assert_gives(&code("policy = var.any"), &rules, "");
 }
 
+#[test]
+fn a_fault_that_a_schema_knows_too_is_reported_once() {
+    let template = "Resources:\n  Key:\n    Type: AWS::KMS::Key\n    Properties:\n      PendingWindowInDays: 31\n";
+    let scan = |text: &str| Project::new(&[("t.yaml", text)]).scan(&[]);
+
+    let too_long = scan(template);
+    assert_eq!(too_long.found("invalid-key-deletion-window").len(), 1);
+    assert!(too_long.found("invalid-value").is_empty());
+
+    // Only the schema knows the lower limit.
+    let too_short = scan(&template.replace("31", "3"));
+    assert_eq!(too_short.found("invalid-value").len(), 1);
+}
+
 fn known_fault(name: &str) -> String {
     let data = std::env::var_os("HARDPAN_TEST_DATA").unwrap();
     let folder = Path::new(&data).join("faults/validity").join(name);

@@ -9,6 +9,7 @@ mod module_calls;
 mod named_values;
 mod paths;
 mod recorder;
+mod repeats;
 mod rules;
 mod terraform_validity;
 mod template_validity;
@@ -113,5 +114,7 @@ pub(crate) fn run_checkers(scanner: &Scanner, unit: &Unit) -> Result<Checked> {
     for gap in &configuration.gaps {
         recorder.record_gap(gap);
     }
-    Ok(recorder.finish())
+    let mut checked = recorder.finish();
+    repeats::drop_from(&mut checked);
+    Ok(checked)
 }

@@ -16,7 +16,7 @@ use super::{Server, prompts, resources};
 
 const INSTRUCTIONS: &str = "Offline grounding for AWS infrastructure as code (Terraform, CloudFormation) and CI/CD \
     security. Search before you write or advise, rather than answer from memory, and take a module's \
-    inputs from get_module. Scan what you wrote before you \
+    inputs from get_module and a resource's from get_reference. Scan what you wrote before you \
     finish. get_guidance gives the full page behind any result, finding, checkov or Trivy ID, or control number.";
 
 /// Lists and pages change only with the binary.

@@ -14,20 +14,13 @@ pub fn input<T: JsonSchema>() -> JsonObject {
     schema
 }
 
-/// A reply's schema: the type of each field, and the names that the objects in its lists always have.
+/// A reply's schema: the type of each field.
 pub fn output<T: JsonSchema>() -> JsonObject {
     let mut schema = generate::<T>(SchemaSettings::draft2020_12().for_serialize());
     schema.retain(|key, _| key == "type" || key == "properties");
 
     for field in fields(&mut schema) {
-        let required = field
-            .get("items")
-            .and_then(|items| items.get("required"))
-            .cloned();
         field.retain(|key, _| key == "type");
-        if let Some(required) = required {
-            field.insert("items".to_owned(), json!({ "required": required }));
-        }
     }
     schema
 }

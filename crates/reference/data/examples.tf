@@ -39,6 +39,11 @@ resource "aws_apigatewayv2_stage" "example" {
     destination_arn = var.log_group_arn
     format          = jsonencode({ requestId = "$context.requestId", status = "$context.status" })
   }
+
+  default_route_settings {
+    throttling_burst_limit = 100
+    throttling_rate_limit  = 50
+  }
 }
 
 # aws_appautoscaling_policy
@@ -688,6 +693,12 @@ resource "aws_sns_topic_policy" "example" {
       Principal = { AWS = var.publisher_role_arn }
       Action    = "sns:Publish"
       Resource  = var.topic_arn
+      }, {
+      Effect    = "Deny"
+      Principal = "*"
+      Action    = "sns:Publish"
+      Resource  = var.topic_arn
+      Condition = { Bool = { "aws:SecureTransport" = "false" } }
     }]
   })
 }
@@ -708,6 +719,12 @@ resource "aws_sqs_queue_policy" "example" {
       Action    = "sqs:SendMessage"
       Resource  = var.queue_arn
       Condition = { ArnEquals = { "aws:SourceArn" = var.topic_arn } }
+      }, {
+      Effect    = "Deny"
+      Principal = "*"
+      Action    = "sqs:*"
+      Resource  = var.queue_arn
+      Condition = { Bool = { "aws:SecureTransport" = "false" } }
     }]
   })
 }
@@ -736,6 +753,8 @@ resource "aws_flow_log" "example" {
   traffic_type         = "ALL"
   log_destination_type = "s3"
   log_destination      = var.log_bucket_arn
+
+  tags = { Environment = "example" }
 }
 
 # aws_vpc_endpoint
@@ -820,4 +839,187 @@ data "aws_iam_policy_document" "example" {
 # provider.aws
 provider "aws" {
   region = var.region
+}
+
+# aws_cloudformation_stack aws_cloudformation_stack_set
+resource "aws_cloudformation_stack" "example" {
+  template_url = var.template_url
+}
+
+# aws_elasticache_cluster
+resource "aws_elasticache_cluster" "example" {
+  engine                     = "memcached"
+  node_type                  = "cache.t4g.small"
+  num_cache_nodes            = 1
+  subnet_group_name          = var.subnet_group_name
+  security_group_ids         = var.security_group_ids
+  transit_encryption_enabled = true
+}
+
+# aws_emr_cluster
+resource "aws_emr_cluster" "example" {
+  security_configuration = var.security_configuration_name
+
+  ec2_attributes {
+    subnet_id        = var.subnet_id
+    instance_profile = var.instance_profile_arn
+  }
+
+  master_instance_group {
+    instance_type = "m5.xlarge"
+  }
+}
+
+# aws_glacier_vault_lock
+resource "aws_glacier_vault_lock" "example" {
+  # Once the lock is complete, its policy can never be changed or removed.
+  complete_lock = var.complete_lock
+}
+
+# aws_glue_data_catalog_encryption_settings
+resource "aws_glue_data_catalog_encryption_settings" "example" {
+  data_catalog_encryption_settings {
+    encryption_at_rest {
+      catalog_encryption_mode = "SSE-KMS"
+      sse_aws_kms_key_id      = var.kms_key_arn
+    }
+
+    connection_password_encryption {
+      return_connection_password_encrypted = true
+      aws_kms_key_id                       = var.kms_key_arn
+    }
+  }
+}
+
+# aws_glue_security_configuration
+resource "aws_glue_security_configuration" "example" {
+  encryption_configuration {
+    cloudwatch_encryption {
+      cloudwatch_encryption_mode = "SSE-KMS"
+      kms_key_arn                = var.kms_key_arn
+    }
+
+    job_bookmarks_encryption {
+      job_bookmarks_encryption_mode = "CSE-KMS"
+      kms_key_arn                   = var.kms_key_arn
+    }
+
+    s3_encryption {
+      s3_encryption_mode = "SSE-KMS"
+      kms_key_arn        = var.kms_key_arn
+    }
+  }
+}
+
+# aws_msk_cluster
+resource "aws_msk_cluster" "example" {
+  client_authentication {
+    sasl {
+      iam = true
+    }
+  }
+}
+
+# aws_mskconnect_connector
+resource "aws_mskconnect_connector" "example" {
+  kafka_cluster_client_authentication {
+    authentication_type = "IAM"
+  }
+
+  kafka_cluster_encryption_in_transit {
+    encryption_type = "TLS"
+  }
+}
+
+# aws_networkfirewall_firewall_policy
+resource "aws_networkfirewall_firewall_policy" "example" {
+  firewall_policy {
+    stateless_default_actions          = ["aws:forward_to_sfe"]
+    stateless_fragment_default_actions = ["aws:forward_to_sfe"]
+
+    stateful_rule_group_reference {
+      resource_arn = var.rule_group_arn
+    }
+  }
+}
+
+# aws_opensearch_domain aws_elasticsearch_domain
+resource "aws_opensearch_domain" "example" {
+  ebs_options {
+    ebs_enabled = true
+    volume_size = 20
+  }
+
+  vpc_options {
+    subnet_ids         = [var.subnet_id]
+    security_group_ids = var.security_group_ids
+  }
+
+  encrypt_at_rest {
+    enabled    = true
+    kms_key_id = var.kms_key_arn
+  }
+
+  advanced_security_options {
+    enabled = true
+
+    master_user_options {
+      master_user_arn = var.administrator_role_arn
+    }
+  }
+
+  log_publishing_options {
+    log_type                 = "AUDIT_LOGS"
+    cloudwatch_log_group_arn = var.log_group_arn
+  }
+}
+
+# aws_organizations_organization
+resource "aws_organizations_organization" "example" {
+  feature_set          = "ALL"
+  enabled_policy_types = ["SERVICE_CONTROL_POLICY"]
+}
+
+# aws_sagemaker_notebook_instance
+resource "aws_sagemaker_notebook_instance" "example" {
+  instance_type          = "ml.t3.medium"
+  direct_internet_access = "Disabled"
+  subnet_id              = var.subnet_id
+  security_groups        = var.security_group_ids
+}
+
+# aws_transfer_server aws_transfer_connector
+resource "aws_transfer_server" "example" {
+  logging_role = var.logging_role_arn
+}
+
+# aws_waf_web_acl
+resource "aws_waf_web_acl" "example" {
+  rules {
+    rule_id  = var.rule_id
+    priority = 1
+
+    action {
+      type = "BLOCK"
+    }
+  }
+}
+
+# aws_wafregional_web_acl
+resource "aws_wafregional_web_acl" "example" {
+  rule {
+    rule_id  = var.rule_id
+    priority = 1
+
+    action {
+      type = "BLOCK"
+    }
+  }
+}
+
+# aws_workspaces_workspace
+resource "aws_workspaces_workspace" "example" {
+  root_volume_encryption_enabled = true
+  user_volume_encryption_enabled = true
+  volume_encryption_key          = var.kms_key_arn
 }

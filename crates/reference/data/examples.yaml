@@ -264,12 +264,17 @@ LoadBalancerAttributes:
     Value: "true"
   - Key: access_logs.s3.bucket
     Value: !Ref LogBucketName
+  - Key: deletion_protection.enabled
+    Value: "true"
+  - Key: routing.http.drop_invalid_header_fields.enabled
+    Value: "true"
 
 # AWS::ElasticLoadBalancingV2::TargetGroup
 VpcId: !Ref VpcId
 Port: 443
 Protocol: HTTPS
 HealthCheckProtocol: HTTPS
+HealthCheckPath: /health
 
 # AWS::Events::Rule
 ScheduleExpression: rate(1 hour)
@@ -427,6 +432,13 @@ PolicyDocument:
         AWS: !Ref PublisherRoleArn
       Action: sns:Publish
       Resource: !Ref TopicArn
+    - Effect: Deny
+      Principal: "*"
+      Action: sns:Publish
+      Resource: !Ref TopicArn
+      Condition:
+        Bool:
+          aws:SecureTransport: "false"
 
 # AWS::SQS::QueuePolicy
 Queues:
@@ -442,6 +454,13 @@ PolicyDocument:
       Condition:
         ArnEquals:
           aws:SourceArn: !Ref TopicArn
+    - Effect: Deny
+      Principal: "*"
+      Action: sqs:*
+      Resource: !Ref QueueArn
+      Condition:
+        Bool:
+          aws:SecureTransport: "false"
 
 # AWS::SecretsManager::Secret
 KmsKeyId: !Ref KmsKeyArn
@@ -498,3 +517,303 @@ Logging:
     ResourceArn: !GetAtt Example.Arn
     LogDestinationConfigs:
       - !Ref LogGroupArn
+
+# AWS::APS::Scraper
+ScrapeConfiguration:
+  ConfigurationBlob: !Ref ConfigurationBlob
+
+# AWS::ApiGatewayV2::Stage
+AccessLogSettings:
+  DestinationArn: !Ref LogGroupArn
+  Format: $context.requestId $context.status
+DefaultRouteSettings:
+  ThrottlingBurstLimit: 100
+  ThrottlingRateLimit: 50
+
+# AWS::BillingConductor::BillingGroup
+PrimaryAccountId: !Ref PrimaryAccountId
+AccountGrouping:
+  LinkedAccountIds: !Ref LinkedAccountIds
+
+# AWS::CloudFormation::HookTypeConfig
+TypeArn: !Ref TypeArn
+Configuration: !Ref Configuration
+
+# AWS::CloudFormation::PublicTypeVersion
+Arn: !Ref TypeArn
+
+# AWS::CloudFormation::TypeActivation
+PublicTypeArn: !Ref PublicTypeArn
+
+# AWS::CodePipeline::Pipeline
+ArtifactStore:
+  Type: S3
+  Location: !Ref ArtifactBucketName
+  EncryptionKey:
+    Type: KMS
+    Id: !Ref KmsKeyArn
+Stages:
+  - Name: Source
+    Actions:
+      - Name: Source
+        ActionTypeId:
+          Category: Source
+          Owner: AWS
+          Provider: S3
+          Version: "1"
+        Configuration:
+          S3Bucket: !Ref SourceBucketName
+          S3ObjectKey: !Ref SourceKey
+        OutputArtifacts:
+          - Name: source
+  - Name: Build
+    Actions:
+      - Name: Build
+        ActionTypeId:
+          Category: Build
+          Owner: AWS
+          Provider: CodeBuild
+          Version: "1"
+        Configuration:
+          ProjectName: !Ref ProjectName
+        InputArtifacts:
+          - Name: source
+
+# AWS::Cognito::Terms
+Links:
+  cognito:default: !Ref TermsUrl
+
+# AWS::DataZone::Owner
+Owner:
+  Group:
+    GroupIdentifier: !Ref GroupIdentifier
+
+# AWS::EC2::ClientVpnEndpoint
+AuthenticationOptions:
+  - Type: certificate-authentication
+    MutualAuthentication:
+      ClientRootCertificateChainArn: !Ref RootCertificateArn
+ConnectionLogOptions:
+  Enabled: true
+  CloudwatchLogGroup: !Ref LogGroupName
+
+# AWS::EC2::FlowLog
+ResourceType: VPC
+ResourceId: !Ref VpcId
+TrafficType: ALL
+LogDestinationType: s3
+LogDestination: !Ref LogBucketArn
+
+# AWS::EC2::LocalGatewayRoute
+DestinationCidrBlock: !Ref DestinationCidrBlock
+LocalGatewayRouteTableId: !Ref RouteTableId
+
+# AWS::EMR::Cluster
+ReleaseLabel: !Ref ReleaseLabel
+SecurityConfiguration: !Ref SecurityConfigurationName
+LogUri: !Ref LogUri
+Instances:
+  Ec2SubnetId: !Ref SubnetId
+  MasterInstanceGroup:
+    InstanceCount: 1
+    InstanceType: m5.xlarge
+
+# AWS::ElastiCache::CacheCluster
+Engine: memcached
+CacheNodeType: cache.t4g.small
+NumCacheNodes: 1
+CacheSubnetGroupName: !Ref SubnetGroupName
+VpcSecurityGroupIds: !Ref SecurityGroupIds
+TransitEncryptionEnabled: true
+
+# AWS::ElastiCache::ReplicationGroup
+Engine: valkey
+CacheNodeType: cache.t4g.small
+NumCacheClusters: 2
+AutomaticFailoverEnabled: true
+CacheSubnetGroupName: !Ref SubnetGroupName
+SecurityGroupIds: !Ref SecurityGroupIds
+UserGroupIds: !Ref UserGroupIds
+TransitEncryptionEnabled: true
+AtRestEncryptionEnabled: true
+KmsKeyId: !Ref KmsKeyArn
+
+# AWS::ElasticLoadBalancing::LoadBalancer
+Scheme: internal
+Subnets: !Ref SubnetIds
+SecurityGroups: !Ref SecurityGroupIds
+Listeners:
+  - Protocol: HTTPS
+    LoadBalancerPort: "443"
+    InstanceProtocol: HTTPS
+    InstancePort: "443"
+    SSLCertificateId: !Ref CertificateArn
+    PolicyNames:
+      - tls
+Policies:
+  - PolicyName: tls
+    PolicyType: SSLNegotiationPolicyType
+    Attributes:
+      - Name: Reference-Security-Policy
+        Value: ELBSecurityPolicy-TLS-1-2-2017-01
+
+# AWS::Glue::DataCatalogEncryptionSettings
+DataCatalogEncryptionSettings:
+  EncryptionAtRest:
+    CatalogEncryptionMode: SSE-KMS
+    SseAwsKmsKeyId: !Ref KmsKeyArn
+  ConnectionPasswordEncryption:
+    ReturnConnectionPasswordEncrypted: true
+    KmsKeyId: !Ref KmsKeyArn
+
+# AWS::Glue::SecurityConfiguration
+EncryptionConfiguration:
+  CloudWatchEncryption:
+    CloudWatchEncryptionMode: SSE-KMS
+    KmsKeyArn: !Ref KmsKeyArn
+  JobBookmarksEncryption:
+    JobBookmarksEncryptionMode: CSE-KMS
+    KmsKeyArn: !Ref KmsKeyArn
+  S3Encryptions:
+    - S3EncryptionMode: SSE-KMS
+      KmsKeyArn: !Ref KmsKeyArn
+
+# AWS::GroundStation::Config
+ConfigData:
+  TrackingConfig:
+    Autotrack: PREFERRED
+
+# AWS::GroundStation::DataflowEndpointGroup
+EndpointDetails:
+  - Endpoint:
+      Name: example
+      Address:
+        Name: !Ref IpAddress
+        Port: 55888
+    SecurityDetails:
+      RoleArn: !Ref RoleArn
+      SubnetIds: !Ref SubnetIds
+      SecurityGroupIds: !Ref SecurityGroupIds
+
+# AWS::ImageBuilder::ContainerRecipe
+Name: example
+Version: 1.0.0
+ContainerType: DOCKER
+ParentImage: !Ref ParentImage
+DockerfileTemplateUri: !Ref DockerfileUri
+TargetRepository:
+  Service: ECR
+  RepositoryName: !Ref RepositoryName
+
+# AWS::ImageBuilder::Image
+ImageRecipeArn: !Ref ImageRecipeArn
+InfrastructureConfigurationArn: !Ref InfrastructureConfigurationArn
+
+# AWS::ImageBuilder::ImagePipeline
+Name: example
+ImageRecipeArn: !Ref ImageRecipeArn
+InfrastructureConfigurationArn: !Ref InfrastructureConfigurationArn
+
+# AWS::KafkaConnect::Connector
+KafkaClusterClientAuthentication:
+  AuthenticationType: IAM
+KafkaClusterEncryptionInTransit:
+  EncryptionType: TLS
+
+# AWS::Logs::Transformer
+TransformerConfig:
+  - ParseJSON: {}
+
+# AWS::MSK::Cluster
+ClientAuthentication:
+  Sasl:
+    Iam:
+      Enabled: true
+
+# AWS::NetworkFirewall::FirewallPolicy
+FirewallPolicy:
+  StatelessDefaultActions:
+    - aws:forward_to_sfe
+  StatelessFragmentDefaultActions:
+    - aws:forward_to_sfe
+  StatefulRuleGroupReferences:
+    - ResourceArn: !Ref RuleGroupArn
+
+# AWS::OpenSearchService::Domain AWS::Elasticsearch::Domain
+EBSOptions:
+  EBSEnabled: true
+  VolumeSize: 20
+VPCOptions:
+  SubnetIds:
+    - !Ref SubnetId
+  SecurityGroupIds: !Ref SecurityGroupIds
+EncryptionAtRestOptions:
+  Enabled: true
+  KmsKeyId: !Ref KmsKeyArn
+AdvancedSecurityOptions:
+  Enabled: true
+  MasterUserOptions:
+    MasterUserARN: !Ref AdministratorRoleArn
+LogPublishingOptions:
+  AUDIT_LOGS:
+    Enabled: true
+    CloudWatchLogsLogGroupArn: !Ref LogGroupArn
+
+# AWS::Rekognition::StreamProcessor
+FaceSearchSettings:
+  CollectionId: !Ref CollectionId
+KinesisDataStream:
+  Arn: !Ref DataStreamArn
+
+# AWS::Route53RecoveryControl::SafetyRule
+Name: example
+ControlPanelArn: !Ref ControlPanelArn
+RuleConfig:
+  Type: ATLEAST
+  Threshold: 1
+  Inverted: false
+
+# AWS::SSMContacts::ContactChannel
+ContactId: !Ref ContactArn
+ChannelName: example
+ChannelType: EMAIL
+ChannelAddress: !Ref EmailAddress
+
+# AWS::SSMContacts::Plan
+ContactId: !Ref ContactArn
+
+# AWS::SSMContacts::Rotation
+Recurrence:
+  NumberOfOnCalls: 1
+  RecurrenceMultiplier: 1
+  DailySettings:
+    - "09:00"
+
+# AWS::SageMaker::NotebookInstance
+DirectInternetAccess: Disabled
+SubnetId: !Ref SubnetId
+SecurityGroupIds: !Ref SecurityGroupIds
+
+# AWS::SageMaker::Project
+ServiceCatalogProvisioningDetails:
+  ProductId: !Ref ProductId
+
+# AWS::StorageGateway::NFSFileShare
+ClientList: !Ref ClientCidrBlocks
+
+# AWS::Transfer::Server AWS::Transfer::Connector
+LoggingRole: !Ref LoggingRoleArn
+
+# AWS::WAF::WebACL AWS::WAFRegional::WebACL
+DefaultAction:
+  Type: ALLOW
+Rules:
+  - RuleId: !Ref RuleId
+    Priority: 1
+    Action:
+      Type: BLOCK
+
+# AWS::WorkSpaces::Workspace
+RootVolumeEncryptionEnabled: true
+UserVolumeEncryptionEnabled: true
+VolumeEncryptionKey: !Ref KmsKeyArn

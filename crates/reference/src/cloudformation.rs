@@ -67,7 +67,7 @@ struct Pending<'a> {
     section: Option<Section>,
 }
 
-/// Lists a body and then, level by level, the bodies inside it. A shape is listed at its first path only.
+/// Lists a body and then, level by level, the bodies inside it.
 fn add_properties(schema: &ResourceType, body: &Shape, path: &str, sheet: &mut Sheet) {
     let mut first_paths: BTreeMap<*const Shape, String> = BTreeMap::new();
     let mut queue = VecDeque::from([Pending {
@@ -92,15 +92,18 @@ fn add_properties(schema: &ResourceType, body: &Shape, path: &str, sheet: &mut S
             let shape = &schema.shapes[property.shape];
             let mut facts = facts_of(schema, pending.body, property, &path, section);
             let body = schema.body_of(shape);
-            if let Some(first) = first_paths.get(&std::ptr::from_ref(body)) {
-                facts.push(format!("has the properties of {first}"));
-            } else if !body.properties.is_empty() {
-                first_paths.insert(body, path.clone());
-                queue.push_back(Pending {
-                    body,
-                    path: path.clone(),
-                    section: Some(section),
-                });
+            if !body.properties.is_empty() {
+                let first = first_paths.entry(body).or_insert_with(|| path.clone());
+                let is_recursive = path.starts_with(&format!("{first}."));
+                if *first == path || (sheet.has_room_for_repeats() && !is_recursive) {
+                    queue.push_back(Pending {
+                        body,
+                        path: path.clone(),
+                        section: Some(section),
+                    });
+                } else {
+                    facts.push(format!("has the properties of {first}"));
+                }
             }
             sheet.add(section, field_line(&path, &kind_of(schema, shape), &facts));
         }

@@ -1,5 +1,6 @@
 //! Finds what a name stands for, in the forms that people and agents write.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail};
@@ -239,26 +240,39 @@ fn near_actions(name: &str) -> Vec<String> {
 fn near_types(name: &str, library: &Library) -> Vec<String> {
     let name = name.to_ascii_lowercase().replace('-', "_");
     let steps = steps_of(&name);
-    let (prefix, kind) = match steps[..] {
+    let (mut prefix, kind) = match steps[..] {
         [mode @ ("data" | "ephemeral" | "provider"), kind, ..] => (format!("{mode}."), kind),
         ["resource", kind, ..] => (String::new(), kind),
         [kind, ..] if !name.contains(' ') => (String::new(), kind),
         _ => (String::new(), name.as_str()),
     };
 
-    let mut schemas = choice::releases_named(provider_in(kind), library);
+    // All types of a provider share its name, which would make any two of them seem related.
+    let provider = provider_in(kind);
+    let mut schemas = choice::releases_named(provider, library);
+    let mut written = kind
+        .replace("load_balancer", "lb")
+        .replace("loadbalancer", "lb");
     if schemas.is_empty() {
         schemas = built_in().to_vec();
+    } else if prefix != "provider." {
+        prefix += &format!("{provider}_");
+        written = written.split_once('_').unwrap_or_default().1.to_owned();
     }
-    let mut names = Vec::new();
-    for schema in &schemas {
-        names.extend(schema.names());
-    }
-    names.sort_unstable();
-    names.dedup();
-    names.retain(|known| known.starts_with(&prefix) && !known[prefix.len()..].contains('.'));
 
-    let mut near = nearest(&format!("{prefix}{kind}"), names.into_iter());
+    let mut names = BTreeSet::new();
+    for schema in &schemas {
+        let all = schema.names().into_iter();
+        let endings = all.filter_map(|known| known.strip_prefix(&prefix));
+        names.extend(endings.filter(|ending| !ending.contains('.')));
+    }
+    let mut near = nearest(&written, names.iter().copied());
+    if names.contains(written.as_str()) {
+        near.insert(0, written);
+    }
+    for ending in &mut near {
+        ending.insert_str(0, &prefix);
+    }
     if actions::is_service(kind) {
         near.push(format!("{kind}:*"));
     }

@@ -99,6 +99,7 @@ fn lead_of(subject: &Subject, section: Option<Section>, is_asked_for: bool) -> O
     }
 
     let mut lines = Vec::new();
+    reply.facts.shift_remove("see_also");
     for (key, text) in &reply.facts {
         lines.push(format!("{key}: {text}"));
     }

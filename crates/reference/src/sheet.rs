@@ -10,6 +10,7 @@ use crate::Reply;
 const MAX_LINE_BYTES: usize = 3_000;
 /// How much of a list a line shows, before it says how many more there are.
 const MAX_LIST_BYTES: usize = 400;
+const MAX_LINES_WITH_REPEATS: usize = 200;
 /// What a line takes in indented JSON besides its text, and what a section takes besides its lines.
 const LINE_FRAME_BYTES: usize = 6;
 const SECTION_FRAME_BYTES: usize = 30;
@@ -17,8 +18,8 @@ const SECTION_FRAME_BYTES: usize = 30;
 /// The sections of a reply, in the order in which they fill pages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Section {
-    Required,
     Field,
+    Required,
     Values,
     Attributes,
     Optional,
@@ -103,6 +104,8 @@ pub struct Sheet<'a> {
     pub head: Reply,
     pub filter: &'a Filter,
     lines: Vec<(Section, String)>,
+    /// How many lines there would be with no filter.
+    offered: usize,
 }
 
 impl<'a> Sheet<'a> {
@@ -115,6 +118,7 @@ impl<'a> Sheet<'a> {
             },
             filter,
             lines: Vec::new(),
+            offered: 0,
         }
     }
 
@@ -130,6 +134,7 @@ impl<'a> Sheet<'a> {
 
     /// Adds a line if the filter keeps it.
     pub fn add(&mut self, section: Section, line: String) {
+        self.offered += 1;
         if self.filter.keeps(section, &line) {
             self.add_unfiltered(section, &line);
         }
@@ -146,6 +151,12 @@ impl<'a> Sheet<'a> {
         for line in joined_in_lines(&values, MAX_LIST_BYTES) {
             self.add_unfiltered(Section::Values, &line);
         }
+    }
+
+    /// Whether a body that was listed at another path should be listed again. In some types, equal bodies repeat
+    /// thousands of times.
+    pub fn has_room_for_repeats(&self) -> bool {
+        self.offered < MAX_LINES_WITH_REPEATS
     }
 
     pub fn is_empty(&self) -> bool {

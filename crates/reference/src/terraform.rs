@@ -169,7 +169,6 @@ impl Writer<'_> {
     fn add_fields(&self, fields: &[Field], sheet: &mut Sheet) {
         let schema = &self.found.schema;
 
-        // Equal blocks repeat thousands of times in some types, so each is listed at its first path only.
         let mut first_paths: BTreeMap<usize, String> = BTreeMap::new();
         let mut queue = VecDeque::from([Pending {
             fields,
@@ -185,16 +184,15 @@ impl Writer<'_> {
                 let mut line = self.line(field, &path, section);
 
                 if let Some(position) = field.block.or(field.nested) {
-                    match first_paths.get(&position) {
-                        Some(first) => line += &format!("; has the fields of {first}"),
-                        None => {
-                            first_paths.insert(position, path.clone());
-                            queue.push_back(Pending {
-                                fields: schema.fields_in(field).unwrap_or_default(),
-                                path,
-                                section: Some(section),
-                            });
-                        }
+                    let first = first_paths.entry(position).or_insert_with(|| path.clone());
+                    if *first == path || sheet.has_room_for_repeats() {
+                        queue.push_back(Pending {
+                            fields: schema.fields_in(field).unwrap_or_default(),
+                            path,
+                            section: Some(section),
+                        });
+                    } else {
+                        line += &format!("; has the fields of {first}");
                     }
                 }
                 sheet.add(section, line);

@@ -48,7 +48,8 @@ pub struct Reply {
 
 impl Tool for PlanUpgrade {
     const NAME: &str = "plan_upgrade";
-    const DESCRIPTION: &str = "List what Terraform code uses that version `to` of a provider or a module removes or changes.";
+    const DESCRIPTION: &str =
+        "What the code uses that version `to` of a provider or module removes or changes.";
     type Request = Request;
     type Reply = Reply;
 

@@ -16,7 +16,19 @@ const PROPERTY_INDENT: &str = "      ";
 
 pub fn example(schema: &ResourceType) -> Result<Example> {
     let written = super::written_for(WRITTEN, &schema.name).unwrap_or_default();
-    Example::hardened("template.yaml", Draft::write(schema, &written))
+    let draft = |wanted: &[&str]| Draft::write(schema, &written, wanted);
+    Example::best("template.yaml", draft, |name| is_open_choice(schema, name))
+}
+
+/// Whether an optional property takes text of the user's choosing.
+fn is_open_choice(schema: &ResourceType, name: &str) -> bool {
+    let Some(property) = schema.root().property(name) else {
+        return false;
+    };
+    let body = schema.body_of(&schema.shapes[property.shape]);
+    let is_text = body.kinds == [Kind::String] && body.values.is_empty();
+    let has_required = body.properties.iter().any(|inner| inner.required);
+    (is_text || has_required) && !property.required && !schema.read_only.contains(&property.name)
 }
 
 /// A value in YAML.
@@ -56,7 +68,7 @@ struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     /// `written` has lines of the resource's own properties, not indented. After a line `---` come other resources.
-    fn write(schema: &'a ResourceType, written: &str) -> String {
+    fn write(schema: &'a ResourceType, written: &str, wanted: &[&str]) -> String {
         let mut draft = Self {
             schema,
             parameters: IndexMap::new(),
@@ -65,7 +77,10 @@ impl<'a> Draft<'a> {
         let keys = own.lines().filter_map(|line| line.split_once(':'));
         let already_set: Vec<_> = keys.map(|(key, _)| key).collect();
 
-        let mut lines = draft.properties(schema.root(), "", &already_set, 0);
+        let mut chosen = draft.choose(schema.root(), &[&already_set, wanted].concat());
+        chosen.retain(|name| !already_set.contains(name));
+
+        let mut lines = draft.properties(schema.root(), "", &chosen, 0);
         lines.extend(own.lines().map(str::to_owned));
         lines.extend(draft.tags(&already_set).unwrap_or_default());
 
@@ -136,14 +151,13 @@ impl<'a> Draft<'a> {
         &mut self,
         body: &'a Shape,
         path: &str,
-        skipped: &[&str],
+        chosen: &BTreeSet<&str>,
         depth: usize,
     ) -> Vec<String> {
-        let chosen = self.choose(body, skipped);
         let mut lines = Vec::new();
         for property in &body.properties {
             let name = property.name.as_str();
-            if chosen.contains(name) && !skipped.contains(&name) && depth < MAX_DEPTH {
+            if chosen.contains(name) && depth < MAX_DEPTH {
                 let shape = &self.schema.shapes[property.shape];
                 let value = self.value(shape, &path_in(path, name), depth + 1);
                 lines.extend(value.under_key(name));
@@ -199,7 +213,7 @@ impl<'a> Draft<'a> {
             return Yaml::Inline(value);
         }
         if !shape.properties.is_empty() && shape.allows(Kind::Object) {
-            let lines = self.properties(shape, path, &[], depth);
+            let lines = self.properties(shape, path, &self.choose(shape, &[]), depth);
             if lines.is_empty() {
                 return Yaml::Inline("{}".to_owned());
             }

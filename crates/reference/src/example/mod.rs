@@ -44,6 +44,41 @@ impl Example {
         })
     }
 
+    /// Hardens a draft. Where a rule has no fix, its remedy may name an argument whose value is the user's to choose,
+    /// such as a key. `draft` is then called again with those that `can_set` allows.
+    fn best(
+        file_name: &str,
+        draft: impl Fn(&[&str]) -> String,
+        can_set: impl Fn(&str) -> bool,
+    ) -> Result<Self> {
+        let first = Self::hardened(file_name, draft(&[]))?;
+
+        let mut wanted = Vec::new();
+        for finding in first.above_info() {
+            let remedy = finding.remedy.as_deref().unwrap_or_default();
+            let mut quoted = remedy.split('`').skip(1).step_by(2);
+            wanted.extend(quoted.find(|name| can_set(name)));
+        }
+        if wanted.is_empty() {
+            return Ok(first);
+        }
+
+        let second = Self::hardened(file_name, draft(&wanted))?;
+        let is_old = |finding: &Entry| first.findings.iter().any(|old| old.rule == finding.rule);
+        if second.above_info().all(is_old)
+            && second.above_info().count() < first.above_info().count()
+        {
+            return Ok(second);
+        }
+        Ok(first)
+    }
+
+    fn above_info(&self) -> impl Iterator<Item = &Entry> {
+        self.findings
+            .iter()
+            .filter(|one| one.severity > Severity::Info)
+    }
+
     fn is_refused(&self) -> bool {
         let mut findings = self.findings.iter();
         findings.any(|one| one.rule.starts_with("invalid-") && one.severity >= Severity::Medium)

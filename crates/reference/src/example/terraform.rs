@@ -22,20 +22,34 @@ pub fn example(found: &FoundType) -> Result<Example> {
     let schema = twin.as_ref().unwrap_or(&found.schema);
     let preamble = requirement(found);
 
+    let build = |written: Option<&str>| {
+        let draft = |wanted: &[&str]| preamble.clone() + &Draft::write(schema, written, wanted);
+        let mut example = Example::best("main.tf", draft, |name| is_open_choice(schema, name))?;
+        example.code = aligned(&example.code);
+        anyhow::Ok(example)
+    };
+
     // What is written is for the newest major, and an older one may refuse it.
-    if let Some(written) = super::written_for(WRITTEN, &schema.name) {
-        let example = harden(preamble.clone() + &Draft::write(schema, Some(&written)))?;
-        if !example.is_refused() {
-            return Ok(example);
-        }
+    let written = super::written_for(WRITTEN, &schema.name);
+    let example = build(written.as_deref())?;
+    if written.is_some() && example.is_refused() {
+        return build(None);
     }
-    harden(preamble + &Draft::write(schema, None))
+    Ok(example)
 }
 
-fn harden(draft: String) -> Result<Example> {
-    let mut example = Example::hardened("main.tf", draft)?;
-    example.code = aligned(&example.code);
-    Ok(example)
+/// Whether an optional argument or block takes text of the user's choosing.
+fn is_open_choice(schema: &TypeSchema, name: &str) -> bool {
+    let Some(field) = Field::find(schema.fields(), name) else {
+        return false;
+    };
+    let takes_text = match (&field.kind, schema.fields_in(field)) {
+        (Some(Type::List(element) | Type::Set(element)), _) => **element == Type::String,
+        (_, Some(inner)) => inner.iter().any(|field| field.usage == Usage::Required),
+        (kind, _) => *kind == Some(Type::String),
+    };
+    let is_optional = matches!(field.usage, Usage::Optional | Usage::Computed);
+    takes_text && is_optional && field.values.is_empty() && !field.newer && !field.dropped
 }
 
 /// The `terraform` block, if `init` would otherwise choose another provider or major.
@@ -70,7 +84,7 @@ struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     /// `written` starts with the type's own block, to which the required arguments that it lacks are added.
-    fn write(schema: &'a TypeSchema, written: Option<&str>) -> String {
+    fn write(schema: &'a TypeSchema, written: Option<&str>, wanted: &[&str]) -> String {
         let mut draft = Self {
             schema,
             chosen: BTreeSet::new(),
@@ -89,6 +103,10 @@ impl<'a> Draft<'a> {
         draft
             .chosen
             .extend(already_set.iter().map(|&name| name.to_owned()));
+
+        for name in wanted {
+            draft.set(name);
+        }
 
         let mut code = match schema.name.split_once('.') {
             Some(("provider", name)) => format!("provider \"{name}\" {{\n"),
@@ -219,6 +237,7 @@ impl<'a> Draft<'a> {
         if path.is_empty()
             && !schema.name.contains('.')
             && let Some(name) = schema.field_at("name")
+            && name.usage != Usage::ReadOnly
             && name.conflicts.iter().all(|other| other == "name_prefix")
             && schema.field_at("name_prefix").is_some()
             && !self.chosen.contains("name_prefix")

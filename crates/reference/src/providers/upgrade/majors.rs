@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use hardpan_schemas::providers::{Field, ProviderSchema, TypeSchema};
-use hardpan_schemas::spelling;
+use hardpan_schemas::spelling::{self, Guess};
 use hardpan_syntax::Span;
 
 use super::{Found, Kind};
+use crate::sheet::path_in;
 use crate::terraform::parent_of;
 
 pub struct Majors {
@@ -135,20 +136,22 @@ impl Pair<'_> {
         Some(Found::new(kind, span, path, message).replaced_by(instead))
     }
 
-    /// A neighbour with nearly the same name, such as `enabled_x` for `enable_x`.
-    fn successor_of(&self, path: &str) -> Option<spelling::Guess<'_>> {
-        let fields = match self.new.field_at(parent_of(path)) {
+    /// A neighbour with nearly the same name, or else a new one with a related name.
+    fn successor_of(&self, path: &str) -> Option<Guess<'_>> {
+        let parent = parent_of(path);
+        let fields = match self.new.field_at(parent) {
             Some(parent) => self.new.fields_in(parent)?,
             None => self.new.fields(),
         };
-        let names = fields
+        let current = fields
             .iter()
             .filter(|field| !field.dropped && !field.deprecated);
-        let guess = spelling::guess(
-            path.rsplit('.').next()?,
-            names.map(|field| field.name.as_str()),
-        );
-        guess.filter(spelling::Guess::is_near_miss)
+        let names = current.map(|field| field.name.as_str());
+
+        let name = path.rsplit('.').next()?;
+        let near_miss = spelling::guess(name, names.clone()).filter(Guess::is_near_miss);
+        let added = names.filter(|other| self.old.field_at(&path_in(parent, other)).is_none());
+        near_miss.or_else(|| spelling::guess(name, added))
     }
 
     /// The change, if the target deprecates a path that was not deprecated.

@@ -9,8 +9,12 @@ block's other examples. What neither can judge must be in fix_exceptions.toml, w
 Needs what check_rules.py needs. Exits with 1 on any problem.
 """
 
+# cfn-lint does not declare that it is typed.
+# mypy: disable-error-code="import-untyped"
+
 import argparse
 import json
+import os
 import re
 import sys
 import tomllib
@@ -20,17 +24,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 
-from check_rules import (
-    ADDED_TO_CLOUDFORMATION,
-    EXEMPT,
-    RULES,
-    Json,
-    add_common_arguments,
-    cloudformation_schema,
-    in_json_schema,
-    provider_schema,
-    run,
-)
+from cfnlint.schema import PROVIDER_SCHEMA_MANAGER
+from check_rules import EXEMPT, REGION, RULES, Json, add_common_arguments, provider_schema, run
 from plan_edits import Edit, Effect, is_within, leaves, plan_edits
 
 EXCEPTIONS = Path(__file__).resolve().parent / "fix_exceptions.toml"
@@ -64,7 +59,8 @@ class Branch:
         return [*self.block["set"], *self.block["remove"]]
 
     def stated(self) -> Replacement:
-        if self.block["replaces"]:
+        # Where the built-in schemas know of a replacement, hardpan states it unasked.
+        if self.block["replaces"] or self.kind in self.block["replaced_types"]:
             return Replacement.ALWAYS
         return Replacement.SOMETIMES if self.block["may_replace"] else Replacement.NEVER
 
@@ -183,12 +179,12 @@ def touches(branch: Branch, schema: Json, listing: str) -> bool:
 
 
 def judge_cloudformation(branch: Branch) -> Verdict:
-    schema = cloudformation_schema(branch.kind)
-    if schema is None:
+    if branch.kind not in PROVIDER_SCHEMA_MANAGER.get_resource_types(REGION):
         return Verdict("none", problems=["cfn-lint has no such resource type"])
     if branch.block["edits_others"] or not branch.paths():
         return Verdict("none", problems=["what it edits cannot be told from its text"])
 
+    schema = PROVIDER_SCHEMA_MANAGER.get_resource_schema(REGION, branch.kind).schema
     verdict = Verdict("held to CloudFormation's schema", Replacement.NEVER)
     if touches(branch, schema, "createOnlyProperties"):
         verdict.replacement = Replacement.ALWAYS
@@ -197,9 +193,6 @@ def judge_cloudformation(branch: Branch) -> Verdict:
     elif schema.get("handlers") and "update" not in schema["handlers"]:
         verdict.replacement = Replacement.ALWAYS
 
-    for path in branch.paths():
-        if path not in ADDED_TO_CLOUDFORMATION and not in_json_schema(schema, schema, path.split(".")):
-            verdict.problems.append(f"the type has no property {path}")
     # No schema says whether an update resets a property that is left out, and some services keep the old value.
     if not branch.block["set"] and verdict.replacement is not Replacement.ALWAYS:
         verdict.problems.append("it only removes properties, which may change nothing: set the secure value")
@@ -258,6 +251,12 @@ def print_coverage(judged: Sequence[tuple[Branch, Verdict]]) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     add_common_arguments(parser)
+    parser.add_argument(
+        "--schema",
+        type=Path,
+        default=os.environ.get("HARDPAN_PROVIDER_SCHEMA"),
+        help="saved output of `tofu providers schema -json` (or HARDPAN_PROVIDER_SCHEMA)",
+    )
     parser.add_argument("--verbose", action="store_true", help="print how each fix was judged")
     arguments = parser.parse_args()
 

@@ -1,13 +1,12 @@
-"""Checks rules against the AWS provider and cfn-lint: the names that they use, and their examples.
+"""Checks the examples of rules against the AWS provider and cfn-lint.
 
-    python3 scripts/check_rules.py [FOLDER...] [--hardpan BINARY] [--schema FILE] [--only names|hcl|yaml] [--fixed]
+    python3 scripts/check_rules.py [FOLDER...] [--hardpan BINARY] [--only hcl|yaml] [--fixed]
 
 With --fixed, it validates the failing examples as their rules' fixes leave them.
 
 Needs `tofu` on PATH, able to install the AWS provider, and the Python package cfn-lint. Exits with 1 on any problem.
 
-A type or argument that only older providers had must be listed in corpus/rules/legacy.tsv, as
-`type<TAB>path or -<TAB>note`. An example whose first line is `# Provider 3.x` or `# Invalid: why` is not validated.
+An example whose first line is `# Provider 3.x` or `# Invalid: why` is not validated.
 """
 
 # cfn-lint does not declare that it is typed.
@@ -15,7 +14,6 @@ A type or argument that only older providers had must be listed in corpus/rules/
 
 import argparse
 import json
-import os
 import re
 import subprocess
 import sys
@@ -24,14 +22,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from cfnlint.api import lint
 from cfnlint.config import ConfigMixIn
 from cfnlint.runner import Runner
-from cfnlint.schema import PROVIDER_SCHEMA_MANAGER
 
 Json = dict[str, Any]
 
@@ -45,9 +41,6 @@ terraform {
 }
 variable "unknown" {}
 """
-# What hardpan adds to a resource's own arguments: see docs/writing-rules.md.
-ADDED_TO_TERRAFORM = {"lifecycle", "provisioner", "tags_all"}
-ADDED_TO_CLOUDFORMATION = {"DeletionPolicy", "UpdateReplacePolicy", "UpdatePolicy", "Metadata"}
 
 EXAMPLE = re.compile(r"^```(hcl|yaml) (fail|pass)\b[^\n]*\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 EXEMPT = re.compile(r"# (Provider \d|Invalid: \S)")
@@ -94,94 +87,6 @@ def provider_schema(file: Path | None) -> Json:
             text = run("tofu", "providers", "schema", "-json", cwd=Path(root))
     schema: Json = next(iter(json.loads(text)["provider_schemas"].values()))
     return schema
-
-
-def in_terraform_type(kind: Any, path: Sequence[str]) -> bool:
-    if not path:
-        return True
-    if isinstance(kind, str):
-        return kind in ("string", "dynamic")  # A string may hold JSON.
-    container, inner = kind
-    if container == "object":
-        return path[0] in inner and in_terraform_type(inner[path[0]], path[1:])
-    return container == "map" or in_terraform_type(inner, path)
-
-
-def in_terraform_block(block: Json, path: Sequence[str]) -> bool:
-    if not path:
-        return True
-    if nested := block.get("block_types", {}).get(path[0]):
-        return in_terraform_block(nested["block"], path[1:])
-    attribute = block.get("attributes", {}).get(path[0])
-    if attribute is None:
-        return False
-    if "nested_type" in attribute:
-        return in_terraform_block(attribute["nested_type"], path[1:])
-    return in_terraform_type(attribute["type"], path[1:])
-
-
-def in_json_schema(root: Json, node: Json, path: Sequence[str]) -> bool:
-    if not path:
-        return True
-    if "$ref" in node:
-        return in_json_schema(root, root["definitions"][node["$ref"].rpartition("/")[2]], path)
-    if "items" in node:
-        return in_json_schema(root, node["items"], path)
-    if path[0] in node.get("properties", {}):
-        return in_json_schema(root, node["properties"][path[0]], path[1:])
-    branches = [branch for key in ("oneOf", "anyOf", "allOf") for branch in node.get(key, [])]
-    if shaped := [branch for branch in branches if branch.keys() & {"$ref", "items", "properties"}]:
-        return any(in_json_schema(root, branch, path) for branch in shaped)
-    return not node.get("properties") and node.get("type") not in ("boolean", "integer", "number")
-
-
-@cache
-def cloudformation_schema(kind: str) -> Json | None:
-    if kind not in PROVIDER_SCHEMA_MANAGER.get_resource_types(REGION):
-        return None
-    schema: Json = PROVIDER_SCHEMA_MANAGER.get_resource_schema(REGION, kind).schema
-    return schema
-
-
-class Names:
-    """The resource types and attribute paths that exist, or once did."""
-
-    def __init__(self, provider: Json) -> None:
-        self.terraform: Json = {
-            "provider.aws": provider["provider"],
-            **provider["resource_schemas"],
-            **{f"data.{kind}": schema for kind, schema in provider["data_source_schemas"].items()},
-        }
-        self.legacy = {
-            tuple(line.split("\t")[:2])
-            for line in (RULES.parent / "legacy.tsv").read_text(encoding="utf-8").splitlines()
-        }
-
-    def exists(self, kind: str, path: Sequence[str] = ()) -> bool:
-        prefixes = ["-", *(".".join(path[: end + 1]) for end in range(len(path)))]
-        if any((kind, prefix) in self.legacy for prefix in prefixes):
-            return True
-        if kind.startswith("AWS::"):
-            schema = cloudformation_schema(kind)
-            added = ADDED_TO_CLOUDFORMATION.intersection(path[:1])
-            return schema is not None and (bool(added) or in_json_schema(schema, schema, path))
-        if kind.startswith(("aws_", "data.aws_", "provider.aws")):
-            schema = self.terraform.get(kind)
-            added = ADDED_TO_TERRAFORM.intersection(path[:1])
-            return schema is not None and (bool(added) or in_terraform_block(schema["block"], path))
-        return True  # Variables, outputs, modules and other providers have no schema here.
-
-
-def check_names(hardpan: str, folders: Sequence[Path], names: Names) -> Iterator[str]:
-    for folder in folders:
-        for rule in json.loads(run(hardpan, "rules", "list", "--only", str(folder), "--format", "json"))["rules"]:
-            for kind in sorted({*rule["types"], *(kind for read in rule["reads"] for kind in read["types"])}):
-                if not names.exists(kind):
-                    yield f"{rule['id']}: no resource type {kind}"
-            for read in rule["reads"]:
-                path = [step for step in read["path"].split(".") if step and not step.isdigit()]
-                if not any(names.exists(kind, path) for kind in read["types"]):
-                    yield f"{rule['id']}: no attribute {read['path']} in {', '.join(read['types'])}"
 
 
 def read_examples(folders: Sequence[Path]) -> Iterator[Example]:
@@ -265,18 +170,12 @@ def check_yaml(examples: Sequence[Example]) -> Iterator[str]:
 def add_common_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folders", nargs="*", type=Path, default=[RULES])
     parser.add_argument("--hardpan", default="hardpan", help="the binary")
-    parser.add_argument(
-        "--schema",
-        type=Path,
-        default=os.environ.get("HARDPAN_PROVIDER_SCHEMA"),
-        help="saved output of `tofu providers schema -json` (or HARDPAN_PROVIDER_SCHEMA)",
-    )
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     add_common_arguments(parser)
-    parser.add_argument("--only", action="append", choices=["names", "hcl", "yaml"], help="run just this part")
+    parser.add_argument("--only", action="append", choices=["hcl", "yaml"], help="run just this part")
     parser.add_argument("--fixed", action="store_true", help="validate the failing examples after their fixes")
     arguments = parser.parse_args()
     for folder in arguments.folders:
@@ -287,10 +186,8 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = parse_arguments()
-    parts = arguments.only or ["names", "hcl", "yaml"]
+    parts = arguments.only or ["hcl", "yaml"]
     problems: list[str] = []
-    if "names" in parts and not arguments.fixed:
-        problems += check_names(arguments.hardpan, arguments.folders, Names(provider_schema(arguments.schema)))
 
     folders = arguments.folders
     found = fixed_examples(arguments.hardpan, folders) if arguments.fixed else read_examples(folders)

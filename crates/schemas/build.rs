@@ -1,9 +1,7 @@
 //! Packs the schemas under `data/` so that one type can be read without the others. `src/packed.rs` reads them.
 
-#![expect(
-    clippy::print_stdout,
-    reason = "Cargo reads a build script's standard output"
-)]
+#[path = "build/sensitive.rs"]
+mod sensitive;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -76,7 +74,16 @@ fn pack() -> Result<()> {
         packed.extend(frame);
     }
 
+    let mut sensitive = String::new();
+    for (name, record) in &records {
+        let arguments = Vec::from_iter(sensitive::names_in(&record.lines)?);
+        if !arguments.is_empty() {
+            writeln!(sensitive, "{name}\t{}", arguments.join(","))?;
+        }
+    }
+
     let folder = std::env::var("OUT_DIR")?;
+    fs::write(format!("{folder}/sensitive.tsv"), sensitive)?;
     fs::write(format!("{folder}/headers.tsv"), headers)?;
     fs::write(format!("{folder}/index.tsv"), index)?;
 

@@ -229,11 +229,9 @@ fn section(
             at.line,
             plain(resource)
         );
-        text.extend(
-            details(entry)
-                .iter()
-                .map(|line| format!("    {}\n", plain(line))),
-        );
+        for line in entry.message.iter().chain(&details(entry)) {
+            let _ = writeln!(text, "    {}", plain(line));
+        }
     }
     if !lesser.is_empty() {
         let _ = writeln!(

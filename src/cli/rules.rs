@@ -12,6 +12,7 @@ use hardpan_model::Language;
 use hardpan_rules::{Example, FixBlock, Read, Rule, Severity, groups};
 use hardpan_scan::examples::ExampleResource;
 use hardpan_scan::{Loaded, RuleSet, examples};
+use hardpan_schemas::providers::Library;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -91,6 +92,9 @@ struct Tested {
     /// By rule, with `--show-fixed`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     fix_blocks: BTreeMap<String, Vec<FixBlock>>,
+    /// By rule, the names that no schema has. They fail no rule, since they may be newer than the schemas.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    hints: BTreeMap<String, Vec<String>>,
     /// Problems by rule.
     failures: BTreeMap<String, Vec<String>>,
 }
@@ -223,6 +227,7 @@ fn test(paths: &[PathBuf], show_fixed: bool) -> Result<Tested> {
         failures: failed
             .map(|((name, _), proof)| (name.clone(), proof.problems.clone()))
             .collect(),
+        hints: unknown_names(&rules),
         fixed: Vec::new(),
         fix_blocks: BTreeMap::new(),
     };
@@ -242,6 +247,21 @@ fn test(paths: &[PathBuf], show_fixed: bool) -> Result<Tested> {
         }
     }
     Ok(tested)
+}
+
+fn unknown_names(rules: &[(String, Result<Arc<Loaded>>)]) -> BTreeMap<String, Vec<String>> {
+    let library = Library::of_user();
+    let mut by_rule = BTreeMap::<_, Vec<_>>::new();
+    for (name, loaded) in rules {
+        let Ok(loaded) = loaded else { continue };
+        for unknown in loaded.rule.unknown_names(&library) {
+            by_rule
+                .entry(name.clone())
+                .or_default()
+                .push(unknown.to_string());
+        }
+    }
+    by_rule
 }
 
 fn examine(loaded: &Result<Arc<Loaded>>) -> Proof {
@@ -305,6 +325,11 @@ fn tested_text(tested: &Tested) -> String {
     } in tested.fixed.iter().map(|one| &one.fixed)
     {
         let _ = writeln!(text, "# {rule}, {file}, failing example {example}\n{code}");
+    }
+    for (rule, hints) in &tested.hints {
+        for hint in hints {
+            let _ = writeln!(text, "{rule}: hint: {hint}");
+        }
     }
     for (rule, problem) in tested
         .failures

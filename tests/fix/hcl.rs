@@ -152,7 +152,8 @@ fn a_companion_follows_its_resource_and_gets_a_free_name() {
         ),
     ];
     for (body, added) in cases {
-        let taken = "resource \"x_log\" \"a\" {\n  count = 0\n}\n";
+        let taken =
+            "resource \"x_log\" \"a\" {\n  count = 0\n}\nprovider \"x\" {\n  alias = \"west\"\n}\n";
         let fixed =
             Case::new(&companion(), &[("main.tf", &db(body)), ("other.tf", taken)]).fixed(&[]);
         assert_eq!(

@@ -9,6 +9,7 @@ mod project;
 
 mod accepted;
 mod case;
+mod corrections;
 mod deployed;
 mod environments;
 mod faults;
@@ -17,6 +18,7 @@ mod hcl;
 mod mcp;
 mod origins;
 mod providers;
+mod schemas;
 mod secrets;
 mod templates;
 mod uses;

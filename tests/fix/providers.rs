@@ -30,25 +30,25 @@ fn a_constraint_is_read_to_its_last_number() {
         ">= 4, < 6.0.0",
         "5.100.0",
         "~> 6.2.0",
-        "< 6.9.0",
-        "<= 6.8.9",
+        "< 6.10.0",
+        "<= 6.9.9",
     ] {
         let reason = refusal(
             CLUSTER_RULE,
             &[("main.tf", CLUSTER), ("versions.tf", &requiring(version))],
         );
         assert!(
-            reason.expect(version).contains("pinned below 6.9.0"),
+            reason.expect(version).contains("pinned below 6.10.0"),
             "{version}"
         );
     }
     for version in [
         "~> 6.0",
         ">= 5.0",
-        "6.9.0",
-        ">= 6.9.0, < 6.9.5",
-        "<= 6.9",
-        "!= 6.9.0",
+        "6.10.0",
+        ">= 6.10.0, < 6.10.5",
+        "<= 6.10",
+        "!= 6.10.0",
         "6.20.0",
     ] {
         assert_eq!(

@@ -69,7 +69,12 @@ fn check_whole(
         }
     }
 
-    for finding in checked.findings {
+    // Repeats of a flaw are numbered. Those with a correction come last, so that the others keep their numbers.
+    let mut findings = checked.findings;
+    findings.sort_by_key(|finding| finding.correction.is_some());
+    let mut repeats = FxHashMap::<FindingId, usize>::default();
+
+    for finding in findings {
         if baseline.is_some_and(|baseline| baseline.holds(&finding)) {
             results.suppressed.insert(CheckName {
                 rule: finding.about.rule.clone(),
@@ -78,9 +83,16 @@ fn check_whole(
             continue;
         }
 
+        let mut id = resources.finding_id(&finding, &scanner.workspace);
+        if let Some(flaw) = id.flaw.clone() {
+            let count = repeats.entry(id.clone()).or_default();
+            id.flaw = Some(flaw.numbered(*count));
+            *count += 1;
+        }
+
         // A fix must leave alone the nested blocks in which a comment accepts the finding.
-        let id = resources.finding_id(&finding, &scanner.workspace);
         if finding.about.fixable
+            && id.flaw.is_none()
             && let Some(loaded) = project.rules.find(&id.rule)
             && let Some(resource) = resources.get(&id.resource)
         {
@@ -111,7 +123,7 @@ fn check_partly(
 
     let mut awaiting_fix = FxHashSet::default();
     for (id, finding) in &earlier.results.open {
-        if finding.about.fixable {
+        if finding.about.fixable && id.flaw.is_none() {
             awaiting_fix.insert(id.resource.address.as_str());
         }
     }
@@ -139,6 +151,7 @@ fn check_partly(
             let id = FindingId {
                 resource: resource_id.clone(),
                 rule: loaded.rule.id.clone(),
+                flaw: None,
             };
             let is_open = results.open.contains_key(&id);
             if !is_changed && !is_open {

@@ -111,6 +111,11 @@ fn module_folders(scanned: &ScannedDeployment) -> FxHashSet<PathBuf> {
 
     let mut folders = FxHashSet::default();
     folders.insert(scanned.deployment().root.to_path_buf());
+
+    // A module is validated, and so may be corrected, even if no call of it has an instance.
+    let local_modules = &scanned.resources.configuration.local_modules;
+    folders.extend(local_modules.iter().cloned());
+
     for start in block_starts {
         if let Some(place) = scanned.locate(start) {
             folders.insert(place.file.path.with_file_name(""));

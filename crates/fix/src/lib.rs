@@ -165,7 +165,7 @@ fn fix_group(
 
     Ok(FixedGroup {
         outcome,
-        hunks: outcome::hunks_by_file(codebase, original, &shown.texts),
+        hunks: outcome::hunks_by_file(codebase, original, &shown.texts, &made),
     })
 }
 

@@ -1,7 +1,7 @@
 //! What a run of the fixer gives.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use hardpan_report::counted;
@@ -14,6 +14,7 @@ use serde::{Serialize, Serializer};
 use crate::codebase::Codebase;
 use crate::diff;
 use crate::rewrite::{Encoding, Rewrite};
+use crate::rounds::State;
 use crate::secrecy::Secrecy;
 use crate::snapshot::Snapshot;
 use crate::source_files::{Texts, resolve_links};
@@ -44,6 +45,9 @@ pub struct Entry {
     pub resource: String,
     #[serde(flatten)]
     pub at: Location,
+    /// What is invalid.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
     /// What an unsafe fix can cause.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub consequence: Option<String>,
@@ -61,6 +65,8 @@ impl Entry {
             severity: finding.severity,
             resource: finding.resource.to_string(),
             at: finding.at.clone(),
+            // A block can have several of a validator's findings, and only their messages tell them apart.
+            message: (!finding.subject.is_empty()).then(|| finding.message.to_string()),
             consequence: None,
             reason: None,
             remedy: None,
@@ -99,18 +105,30 @@ type Hunks = Result<Vec<String>, &'static str>;
 /// By real path.
 pub(crate) type HunksByFile = BTreeMap<PathBuf, Hunks>;
 
-/// The hunks that lead from the code that `original` scanned to `texts`.
+/// The hunks that lead from the code that `original` scanned to `texts`. `made` has every fix, shown or not.
 pub(crate) fn hunks_by_file(
     codebase: &Codebase,
     original: &Snapshot,
     texts: &Texts,
+    made: &State,
 ) -> HunksByFile {
     let secrecy = Secrecy::new(codebase, original);
+    let later_secrecy = Secrecy::new(codebase, &made.snapshot);
+    let has_correction = made.cleared.keys().any(|id| id.flaw.is_some());
 
     let mut by_file = HunksByFile::new();
     for rewrite in codebase.files.rewrites(texts) {
         let file = codebase.files.original(&rewrite.path);
-        let hunks = hunks_of(&rewrite, |index| secrecy.is_secret(file, index + 1));
+
+        // A corrected name can show that a value was a secret all along.
+        let mut uncovered = BTreeSet::new();
+        if has_correction {
+            uncovered = later_secrecy.lines_that_became_secret(file);
+        }
+
+        let hunks = hunks_of(&rewrite, |index| {
+            uncovered.contains(&(index + 1)) || secrecy.is_secret(file, index + 1)
+        });
         by_file.insert(rewrite.path, hunks);
     }
     by_file
@@ -150,6 +168,7 @@ impl Outcome {
                     entry.at.clone(),
                     entry.rule.clone(),
                     entry.resource.clone(),
+                    entry.message.clone(),
                 )
             });
             entries.dedup();

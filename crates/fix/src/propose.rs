@@ -1,9 +1,12 @@
 //! Drafts the edits of one round: for each open finding, the first of its rule's fixes that can be made.
+//!
+//! The validators' corrections get rounds of their own, which come first, since they change what the rules see.
 
 use std::cell::LazyCell;
 use std::cmp::Reverse;
 
 use hardpan_model::Resource;
+use hardpan_model::invalid::Correction;
 use hardpan_rules::{Fix, Links, Severity, Subject};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
@@ -55,6 +58,8 @@ pub struct Attempt {
     pub severity: Severity,
     /// What it can cause. `None` if it is safe.
     pub consequence: Option<String>,
+    /// It writes what a validator is certain was meant. It then has no targets, since its block may have no instance.
+    pub is_correction: bool,
 }
 
 impl Attempt {
@@ -104,8 +109,17 @@ pub fn round(
         refusals: FxHashMap::default(),
         has_hidden_fix: false,
     };
-    for scanned in snapshot.deployments.values() {
-        drafter.draft_deployment(scanned);
+
+    // A partial check runs no validator, so the places of its corrections are an earlier scan's.
+    if !snapshot.is_partial() {
+        for scanned in snapshot.deployments.values() {
+            drafter.draft_corrections(scanned);
+        }
+    }
+    if drafter.attempts.is_empty() {
+        for scanned in snapshot.deployments.values() {
+            drafter.draft_deployment(scanned);
+        }
     }
 
     // Of two attempts that get in each other's way, the one for the worse finding goes first.
@@ -139,6 +153,13 @@ struct Fixable<'a> {
     severity: Severity,
 }
 
+/// An open finding that a validator has a correction for.
+struct Correctable<'a> {
+    id: &'a FindingId,
+    correction: &'a Correction,
+    severity: Severity,
+}
+
 /// One fix as an edit.
 struct Draft {
     edit: Edit,
@@ -146,12 +167,67 @@ struct Draft {
 }
 
 impl Drafter<'_> {
+    fn draft_corrections(&mut self, scanned: &ScannedDeployment) {
+        let mut wanted = Vec::new();
+        for (id, finding) in &scanned.results.open {
+            if let Some(correction) = &finding.correction
+                && self.policy.wants(id)
+            {
+                wanted.push(Correctable {
+                    id,
+                    correction,
+                    severity: finding.severity,
+                });
+            }
+        }
+
+        // Repeats of a flaw are told apart only by their order, so they stand or fall together.
+        for repeats in wanted.chunk_by(|a, b| a.id.repeats(b.id)) {
+            if let Err(reason) = self.draft_correction(scanned, repeats) {
+                for repeat in repeats {
+                    self.refuse(repeat.id, reason.clone());
+                }
+            }
+        }
+    }
+
+    fn draft_correction(
+        &mut self,
+        scanned: &ScannedDeployment,
+        repeats: &[Correctable],
+    ) -> Result<(), Refusal> {
+        let mut editor = self.editors.start(scanned, &[]);
+        let mut fixes = Vec::new();
+        for repeat in repeats {
+            let fix_id = FixId {
+                finding: repeat.id.clone(),
+                index: 0,
+            };
+            if let Some(reason) = self.rejected.get(&fix_id) {
+                return Err(reason.clone());
+            }
+            editor.correct(repeat.correction)?;
+            fixes.push(fix_id);
+        }
+
+        let edit = editor.finish()?;
+        if edit.shows_secret && !self.policy.allows_hidden {
+            self.has_hidden_fix = true;
+            return Ok(());
+        }
+
+        let attempt = self.attempt_for(repeats[0].id, repeats[0].severity, edit);
+        attempt.fixes.extend(fixes);
+        attempt.is_correction = true;
+        Ok(())
+    }
+
     fn draft_deployment(&mut self, scanned: &ScannedDeployment) {
         // Links take time to build, and many a deployment has nothing to fix.
         let links = LazyCell::new(|| Links::new(&scanned.resources.configuration));
 
         for (id, finding) in &scanned.results.open {
-            if !finding.about.fixable || !self.policy.wants(id) {
+            if !finding.about.fixable || finding.correction.is_some() || !self.policy.wants(id) {
                 continue;
             }
             let Some(resource) = scanned.resources.get(&id.resource) else {
@@ -214,14 +290,7 @@ impl Drafter<'_> {
                 return;
             }
 
-            let same_edit = (fixable.id.rule.clone(), draft.edit.splices.clone());
-            let attempt = self.attempts.entry(same_edit).or_insert(Attempt {
-                edit: draft.edit,
-                fixes: Vec::new(),
-                targets: Vec::new(),
-                severity: fixable.severity,
-                consequence: None,
-            });
+            let attempt = self.attempt_for(fixable.id, fixable.severity, draft.edit);
             attempt.fixes.push(fix_id);
             attempt.targets.extend(draft.targets);
             if attempt.consequence.is_none() {
@@ -229,6 +298,19 @@ impl Drafter<'_> {
             }
             return;
         }
+    }
+
+    /// The attempt that makes this edit for the finding's rule. It is new unless another finding wants the same.
+    fn attempt_for(&mut self, finding: &FindingId, severity: Severity, edit: Edit) -> &mut Attempt {
+        let same_edit = (finding.rule.clone(), edit.splices.clone());
+        self.attempts.entry(same_edit).or_insert(Attempt {
+            edit,
+            fixes: Vec::new(),
+            targets: Vec::new(),
+            severity,
+            consequence: None,
+            is_correction: false,
+        })
     }
 
     /// Keeps the first reason only, which is about the finding's best fix.

@@ -19,7 +19,7 @@ use crate::edit::{Refusal, Splice};
 use crate::propose::{self, Attempt, Policy, RejectedFixes};
 use crate::snapshot::{FindingId, Snapshot};
 use crate::source_files::Texts;
-use crate::verify::{Fault, Trial};
+use crate::verify::{Fault, Trial, Weight};
 use crate::{cross_check, partition};
 
 /// Each round clears a finding of a block, so this is far more than any real block needs.
@@ -115,7 +115,10 @@ impl<'a> Fixer<'a> {
 
             rejected.extend(self.state.dropped.clone());
             let round = propose::round(self.codebase, &self.state.snapshot, policy, &rejected);
-            self.refusals = round.refusals;
+
+            // Not every round looks at corrections, so the reasons against those are kept.
+            self.refusals.retain(|id, _| id.flaw.is_some());
+            self.refusals.extend(round.refusals);
             self.has_hidden_fix = round.has_hidden_fix;
 
             let selection = round.selection;
@@ -145,7 +148,7 @@ impl<'a> Fixer<'a> {
             }
 
             // A whole check may bring findings that can be fixed in turn, so another round follows it.
-            if self.partly_checked().is_empty() {
+            if !self.state.snapshot.is_partial() {
                 return Ok(());
             }
             self.confirm()?;
@@ -185,10 +188,9 @@ impl<'a> Fixer<'a> {
         let rescan = self
             .codebase
             .rescan(&deployments, &[&self.state.texts], Extent::Whole)?;
-        let has_new_finding = rescan
-            .snapshot
-            .open_findings()
-            .any(|(id, _)| !self.state.snapshot.expects(id));
+        let has_new_finding = rescan.snapshot.open_findings().any(|(id, finding)| {
+            !self.state.snapshot.expects(id) && Weight::of(id, finding.severity) != Weight::None
+        });
         if has_new_finding || rescan.new_error.is_some() {
             self.mode = Mode::Abandoned;
         }
@@ -256,17 +258,23 @@ impl<'a> Fixer<'a> {
             .flat_map(|attempt| &attempt.targets)
             .map(|target| (&target.id.deployment, target.id.address.as_str()))
             .collect();
-        let extent = match self.mode {
-            Mode::Thorough => Extent::Whole,
-            Mode::Quick | Mode::Abandoned => Extent::Partial {
+        let extent = if self.checks_whole(attempts) {
+            Extent::Whole
+        } else {
+            Extent::Partial {
                 earlier: &self.state.snapshot,
                 edited: &edited,
-            },
+            }
         };
 
         let layers = [texts, &self.state.texts];
         self.codebase
             .rescan(&self.reached_by(attempts), &layers, extent)
+    }
+
+    /// Only a whole check runs the validators, so corrections always get one.
+    fn checks_whole(&self, attempts: &[&Attempt]) -> bool {
+        self.mode == Mode::Thorough || attempts.iter().any(|attempt| attempt.is_correction)
     }
 
     /// What is wrong with the code after these attempts. Empty if they can be accepted.
@@ -291,7 +299,7 @@ impl<'a> Fixer<'a> {
 
         // A partial check may be wrong about a finding: it cannot tell, for one, whether a new one is suppressed.
         let finding_faults = trial.finding_faults();
-        if self.mode == Mode::Quick && !finding_faults.is_empty() {
+        if !self.checks_whole(attempts) && !finding_faults.is_empty() {
             self.mode = Mode::Abandoned;
         }
         finding_faults

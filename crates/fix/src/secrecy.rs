@@ -1,12 +1,15 @@
 //! Tells which lines of source may not be printed.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use hardpan_scan::redact::{FileMasks, Reader};
 use hardpan_syntax::File;
 use rustc_hash::FxHashMap;
+use similar::{Algorithm, capture_diff_slices};
 
 use crate::codebase::Codebase;
 use crate::snapshot::Snapshot;
@@ -77,6 +80,45 @@ impl<'a> Secrecy<'a> {
             || text
                 .lines()
                 .any(|line| self.holds_secret(file, NEW_LINE, line))
+    }
+
+    /// The lines of a file before any edit that hold a secret in this snapshot, as they were or as they were edited.
+    pub fn lines_that_became_secret(&self, original: &File) -> BTreeSet<usize> {
+        let mut numbers = BTreeSet::new();
+        let Some(edited) = self.as_scanned(original) else {
+            return numbers;
+        };
+
+        let old_lines: Vec<_> = original.text.lines().collect();
+        let new_lines: Vec<_> = edited.text.lines().collect();
+        for operation in capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines) {
+            let (old, new) = (operation.old_range(), operation.new_range());
+            for index in new.clone() {
+                if !self.is_secret(&edited, index + 1) {
+                    continue;
+                }
+                if old.len() == new.len() {
+                    numbers.insert(old.start + (index - new.start) + 1);
+                } else {
+                    numbers.extend(old.start + 1..=old.end);
+                }
+            }
+        }
+        numbers
+    }
+
+    /// This snapshot's copy of a file.
+    fn as_scanned(&self, file: &File) -> Option<Arc<File>> {
+        let real_path = self.codebase.files.real_path(&file.path);
+        let dependent = self
+            .codebase
+            .dependencies
+            .dependents_of(real_path)
+            .first()?;
+        let scanned = self.snapshot?.deployments.get(&dependent.deployment)?;
+
+        let mut files = scanned.scan.files_in(dependent.path.parent()?).iter();
+        files.find(|other| other.path == *dependent.path).cloned()
     }
 
     fn holds_secret(&self, file: &File, number: usize, text: &str) -> bool {

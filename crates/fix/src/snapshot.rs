@@ -26,6 +26,35 @@ pub struct ResourceId {
 pub struct FindingId {
     pub resource: ResourceId,
     pub rule: String,
+    /// Only for a validator's finding, of which a block can have several. Its resource may then have no instance.
+    pub flaw: Option<FlawId>,
+}
+
+/// Tells a validator's findings of one rule and address apart.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FlawId {
+    /// A validator's address is within its module, so two modules may have the same.
+    file: String,
+    subject: String,
+    /// Which of those that are alike in all else it is: a block may misspell one name twice.
+    nth: usize,
+}
+
+impl FlawId {
+    pub fn numbered(self, nth: usize) -> Self {
+        Self { nth, ..self }
+    }
+}
+
+impl FindingId {
+    /// Whether the two are the same flaw, in one place of a block or in two.
+    pub fn repeats(&self, other: &Self) -> bool {
+        let (Some(own), Some(others)) = (&self.flaw, &other.flaw) else {
+            return false;
+        };
+        (&self.resource, &self.rule, &own.file, &own.subject)
+            == (&other.resource, &other.rule, &others.file, &others.subject)
+    }
 }
 
 /// A rule and a resource as a report names them, which is all that it says of a suppressed or undetermined check.
@@ -46,6 +75,12 @@ impl Snapshot {
         self.deployments
             .values()
             .flat_map(|scanned| &scanned.results.open)
+    }
+
+    /// Whether the last check of any deployment was a partial one.
+    pub fn is_partial(&self) -> bool {
+        let mut deployments = self.deployments.values();
+        deployments.any(|scanned| scanned.results.is_partial)
     }
 
     /// The finding, if it is open.
@@ -79,6 +114,9 @@ impl Snapshot {
         let Some(finding) = then.results.open.get(id) else {
             return false;
         };
+        if id.flaw.is_some() {
+            return !self.expects(id);
+        }
         if self.expects(id) || now.resources.get(&id.resource).is_none() {
             return false;
         }
@@ -245,9 +283,15 @@ impl Resources {
                 .is_some_and(|(start, end)| (start..=end).contains(&finding.at))
         });
 
+        let flaw = (!finding.subject.is_empty()).then(|| FlawId {
+            file: finding.at.file.clone(),
+            subject: finding.subject.clone(),
+            nth: 0,
+        });
         FindingId {
             resource,
             rule: finding.about.rule.clone(),
+            flaw,
         }
     }
 
@@ -270,6 +314,10 @@ impl Resources {
 
 /// A resource's address without its keys, which may be secret: `aws_iam_user.staff[…]`.
 pub fn address_without_keys(resource: &Resource) -> String {
-    let outside_quotes: Vec<_> = resource.address.split('"').step_by(2).collect();
+    without_keys(&resource.address)
+}
+
+pub fn without_keys(address: &str) -> String {
+    let outside_quotes: Vec<_> = address.split('"').step_by(2).collect();
     outside_quotes.join("…")
 }

@@ -2,13 +2,18 @@
 
 use std::cell::RefCell;
 
+use hardpan_model::invalid::rules::{DEPRECATED, UNUSED};
 use hardpan_model::{Deployment, Resource, Role, Value};
+use hardpan_rules::Severity;
+use hardpan_scan::is_validity_rule;
 use hardpan_syntax::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::edit::{Patch, Refusal};
 use crate::propose::Attempt;
-use crate::snapshot::{ResourceId, ScannedDeployment, Snapshot, address_without_keys};
+use crate::snapshot::{
+    FindingId, ResourceId, ScannedDeployment, Snapshot, address_without_keys, without_keys,
+};
 
 /// Something that went wrong in a trial.
 pub struct Fault {
@@ -23,6 +28,30 @@ impl Fault {
             culprit: None,
             reason,
         }
+    }
+}
+
+/// How a new finding counts against the edit that brought it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Weight {
+    /// It is a remark on valid code, such as that a variable is now unused.
+    None,
+    /// Only if it is as severe as the finding that the edit is for.
+    BySeverity,
+    /// The code would be refused, which is never a fair trade.
+    Decisive,
+}
+
+impl Weight {
+    pub fn of(id: &FindingId, severity: Severity) -> Self {
+        if !is_validity_rule(&id.rule) {
+            return Self::BySeverity;
+        }
+        // The settings may raise the severity of a remark.
+        if severity < Severity::Medium || [UNUSED, DEPRECATED].contains(&id.rule.as_str()) {
+            return Self::None;
+        }
+        Self::Decisive
     }
 }
 
@@ -115,7 +144,7 @@ impl<'a> Trial<'a> {
         })
     }
 
-    /// Findings that stay, and new ones that are as severe.
+    /// Findings that stay, and new ones that make the code invalid or are as severe.
     pub fn finding_faults(&self) -> Vec<Fault> {
         let mut faults = Vec::new();
         for (index, attempt) in self.attempts.iter().enumerate() {
@@ -134,8 +163,17 @@ impl<'a> Trial<'a> {
             let severities = open.map(|(id, finding)| (id, &finding.severity));
 
             for (id, severity) in severities.chain(&results.unconfirmed) {
-                if Some(*severity) < least_severity || self.before.expects(id) {
+                if self.before.expects(id) || self.is_uncovered(id) {
                     continue;
+                }
+                match Weight::of(id, *severity) {
+                    Weight::None => continue,
+                    Weight::Decisive => {
+                        faults.push(self.validity_fault(scanned, id));
+                        continue;
+                    }
+                    Weight::BySeverity if Some(*severity) < least_severity => continue,
+                    Weight::BySeverity => {}
                 }
 
                 // A fix may trade its finding for a milder one.
@@ -158,6 +196,26 @@ impl<'a> Trial<'a> {
             }
         }
         faults
+    }
+
+    /// Whether a new finding is one that a wrong name hid until now, and so is no reason to take a correction back.
+    ///
+    /// That is any of security, and one of validity that has a correction too. Any other may mean a wrong guess.
+    fn is_uncovered(&self, id: &FindingId) -> bool {
+        if !self.attempts.iter().any(|attempt| attempt.is_correction) {
+            return false;
+        }
+        let finding = self.after.finding(id);
+        !is_validity_rule(&id.rule) || finding.is_some_and(|finding| finding.correction.is_some())
+    }
+
+    fn validity_fault(&self, scanned: &ScannedDeployment, id: &FindingId) -> Fault {
+        let resource = scanned.resources.get(&id.resource);
+        let (rule, name) = (&id.rule, without_keys(&id.resource.address));
+        Fault {
+            culprit: resource.and_then(|resource| self.culprit(scanned, &id.resource, resource)),
+            reason: format!("the edited code would not be valid: {rule} on {name}"),
+        }
     }
 
     fn leaves_a_finding(&self, attempt: &Attempt) -> bool {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hardpan_model::{Deployment, Gap, Language, Provenance, Resource, Value};
+use hardpan_schemas::releases::InUse;
 use hardpan_syntax::Pos;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
@@ -27,6 +28,10 @@ pub struct Configuration {
     pub template: Option<WrittenTemplate>,
     /// For Terraform source, the root module with whatever a wrapper added to it, and where its code came from.
     pub root_module: Option<(Arc<Module>, Provenance)>,
+    /// For Terraform source, the releases that it gets of its providers. The scan fills this in, and the next.
+    pub releases: InUse,
+    /// The folders of the user's own modules that it calls, with or without an instance, and its root.
+    pub local_modules: Vec<PathBuf>,
     /// The files that were named to give it values: the deployment's inputs, and those of the request and the settings.
     pub value_files: Vec<PathBuf>,
     pub skipped: Skipped,
@@ -67,6 +72,8 @@ impl Configuration {
             template: None,
             source: Source::default(),
             root_module: None,
+            releases: InUse::default(),
+            local_modules: Vec::new(),
             value_files: Vec::new(),
             skipped: Skipped::default(),
             guessed: FxHashSet::default(),

@@ -255,7 +255,7 @@ fn validate_fix(fix: &Body) -> std::result::Result<(), &'static str> {
     Ok(())
 }
 
-fn is_constant_true(expr: &Expr) -> bool {
+pub(crate) fn is_constant_true(expr: &Expr) -> bool {
     hardpan_model::eval::constant(expr).is_ok_and(|value| value.to_bool() == Some(true))
 }
 

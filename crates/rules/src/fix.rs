@@ -2,14 +2,16 @@
 
 use hardpan_model::eval::{Error, Evaluator, Result};
 use hardpan_model::{Resource, Value};
+use hardpan_schemas::attributes::forces_replacement;
+use hardpan_schemas::releases::InUse;
 use hardpan_syntax::hcl::{Body, Expr};
 use serde::Serialize;
 
-use crate::check::Check;
+use crate::check::{Check, is_constant_true};
 use crate::engine::Run;
 use crate::functions::each;
 use crate::reads::{keys, strings};
-use crate::{Rule, Subject, groups};
+use crate::{Rule, Subject, groups, replacement};
 
 /// The edits that one `fix` block asks for, for one resource.
 #[derive(Debug)]
@@ -39,6 +41,9 @@ pub struct FixBlock {
     pub adds: bool,
     pub replaces: bool,
     pub may_replace: bool,
+    /// The types in which the newest schemas say that a path of `set` or `remove` forces replacement.
+    pub replaced_types: Vec<String>,
+    pub is_safe: bool,
     /// The author's own words, if they are constant.
     pub consequence: Option<String>,
 }
@@ -47,7 +52,7 @@ impl FixBlock {
     fn new(check: &Check, fix: &Body) -> Self {
         let types = check.labels.iter().flat_map(|label| groups::members(label));
         let consequence = fix.expr("consequence").and_then(Expr::as_str);
-        Self {
+        let mut block = Self {
             types: owned(types),
             edits_others: fix.expr("on").is_some(),
             set: owned(keys(fix.expr("set"))),
@@ -55,8 +60,23 @@ impl FixBlock {
             adds: fix.expr("add").is_some(),
             replaces: fix.expr("replaces").is_some(),
             may_replace: fix.expr("may_replace").is_some(),
+            replaced_types: Vec::new(),
+            is_safe: fix.expr("safe").is_some_and(is_constant_true),
             consequence: consequence.map(str::to_owned),
-        }
+        };
+
+        block.replaced_types = block.types_replaced_in(&InUse::default());
+        block
+    }
+
+    /// The types that the schemas of these releases say it replaces. None if it edits other resources.
+    pub fn types_replaced_in(&self, releases: &InUse) -> Vec<String> {
+        let mut types = self.types.clone();
+        types.retain(|kind| {
+            let mut paths = self.set.iter().chain(&self.remove);
+            !self.edits_others && paths.any(|path| forces_replacement(kind, path, releases))
+        });
+        types
     }
 }
 
@@ -136,7 +156,7 @@ impl<'a> Subject<'a> {
             return Ok(None);
         }
 
-        Ok(Some(Fix {
+        let mut proposed = Fix {
             block,
             targets,
             set: set
@@ -148,8 +168,11 @@ impl<'a> Subject<'a> {
                 .map(|path| text_of(&path))
                 .collect::<Result<_>>()?,
             add: add.as_str().map(str::to_owned),
-            consequence: full_consequence(evaluator, fix)?,
-        }))
+            consequence: None,
+        };
+        let forcing_path = replacement::forcing_path(&proposed, &self.links.configuration.releases);
+        proposed.consequence = full_consequence(evaluator, fix, forcing_path)?;
+        Ok(Some(proposed))
     }
 }
 
@@ -169,12 +192,21 @@ fn text_of(value: &Value) -> Result<String> {
 }
 
 /// The consequence as users read it: a replacement comes first, in the same words for every rule.
-fn full_consequence(evaluator: &mut Evaluator, fix: &Body) -> Result<Option<String>> {
+///
+/// `forcing_path` is what the fix changes that the schemas say forces replacement. It overrules `safe` and `may_replace`.
+fn full_consequence(
+    evaluator: &mut Evaluator,
+    fix: &Body,
+    forcing_path: Option<String>,
+) -> Result<Option<String>> {
     let mut sentences = Vec::new();
     if let Some(what) = fix.expr("replaces").and_then(Expr::as_str) {
         sentences.push(format!("This replaces {what}."));
-    }
-    if let Some(what) = fix.expr("may_replace").and_then(Expr::as_str) {
+    } else if let Some(path) = forcing_path {
+        sentences.push(format!(
+            "This replaces the resource, since `{path}` cannot be changed in place."
+        ));
+    } else if let Some(what) = fix.expr("may_replace").and_then(Expr::as_str) {
         sentences.push(format!("This may replace {what}."));
     }
     if let Some(authors_words) = evaluate_argument(evaluator, fix, "consequence")? {

@@ -193,6 +193,13 @@ impl<'a> Tracer<'a> {
             return sources;
         }
 
+        if function == "provider_default" {
+            let subject = self.bindings[0].sources.clone();
+            for path in strings(args.first()) {
+                self.read_attribute(&subject, path);
+            }
+        }
+
         let reads = reads_of(function);
         if reads == Reads::PassesOn {
             return merged(of_args);

@@ -2,6 +2,7 @@
 
 use hardpan_model::Language;
 use hardpan_rule_format::{ExpandedRule, SHARED_BLOCKS, SourceText, parse_code, read_with_lines};
+use hardpan_schemas::providers::Library;
 use hardpan_syntax::hcl::Body;
 use hardpan_syntax::page::{self, Fence, FrontMatter};
 
@@ -68,7 +69,14 @@ impl Rule {
             .flat_map(|line| [line.trim_end(), "\n"])
             .collect();
         let (front, body) = page::parse(&text).map_err(|error| RuleError(format!("{error:#}")))?;
-        Self::read(id, front, body, &text, shared)
+        let rule = Self::read(id, front, body, &text, shared)?;
+
+        // A mistyped name would read as something that is never set. Any other unknown one may be newer than the schemas.
+        let mut unknown = rule.unknown_names(&Library::of_user()).into_iter();
+        match unknown.find(|name| name.is_near_miss) {
+            Some(mistyped) => Err(RuleError(mistyped.to_string())),
+            None => Ok(rule),
+        }
     }
 
     /// Reads a built-in page. The build has parsed its front matter, and copied in the shared definitions that it uses.

@@ -52,7 +52,7 @@ pub(crate) fn check_calls(expr: &Expr, definitions: &Definitions) -> Result<()> 
 }
 
 impl Rule {
-    /// What may explain why its examples fail. A mistyped type or attribute is no error: it is simply never set.
+    /// What may explain why its examples fail. A mistyped name that no schema judges is simply never set.
     pub fn hints(&self) -> Vec<String> {
         if self.checks.is_empty() {
             return vec!["it has no `hcl check` block".to_owned()];

@@ -58,7 +58,7 @@ pub use report::{
     Suppressed, Undetermined, UnusedSuppression,
 };
 pub use request::{Input, Only, Request, Variable};
-pub use rule_set::{Loaded, RuleSet};
+pub use rule_set::{Loaded, RuleSet, is_validity_rule};
 pub use scanner::Scanner;
 pub use settings::Settings;
 pub use words::counted;

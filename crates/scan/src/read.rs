@@ -188,6 +188,7 @@ fn read_one<T>(
         let configuration = &mut reading.configuration;
         let supplied_files = supplied.files_for(deployment);
         configuration.value_files = [&configuration.deployment.inputs, supplied_files].concat();
+        shared.validator.survey(configuration);
 
         outcome.errors.extend(reading.errors);
         outcome

@@ -8,6 +8,7 @@ use hardpan_catalog::Catalog;
 use hardpan_model::invalid::{Invalid, rules};
 use hardpan_readers::terraform::{Loader, Module};
 use hardpan_schemas::providers::{Library, ProviderSchema};
+use hardpan_schemas::releases::InUse;
 use hardpan_schemas::version::{Constraint, Version};
 
 use crate::module_tree::{ModuleTree, has_backend};
@@ -195,6 +196,8 @@ fn lag(allowed: &str, highest: Version, known: Version) -> Lag {
 /// The release of each provider in one deployment.
 #[derive(Clone, Default)]
 pub struct Releases {
+    /// Also of the providers with no schema to judge by.
+    pub(crate) in_use: InUse,
     by_source: BTreeMap<String, Arc<Release>>,
     /// The sources with no schema to judge by, and whether another major of each has one.
     without_schema: BTreeMap<String, bool>,
@@ -228,6 +231,10 @@ impl Releases {
                 && Constraint::parse(&allowed).is_some_and(|constraint| constraint.admits(version))
             {
                 allowed = version.to_string();
+            }
+
+            if let Some(highest) = Constraint::parse(&allowed).and_then(|all| all.highest()) {
+                releases.in_use.highest.insert(source.clone(), highest);
             }
 
             let all = library.releases_of(source);

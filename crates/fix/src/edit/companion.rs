@@ -67,7 +67,7 @@ impl Editor<'_> {
             .borrow_mut()
             .in_folder_of(&parsed.file, &self.scanned.scan)
             .reserve(kind, block.label(1), &owner);
-        provider::check_type(self.scanned, kind)?;
+        provider::check_resource(self.scanned, kind, &block.body)?;
 
         // The opening is written anew, and the rest stays as the rule has it.
         let (_, rest) = source.trim().split_once("{\n").ok_or(INVALID_SOURCE)?;

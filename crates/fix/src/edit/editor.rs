@@ -30,7 +30,7 @@ const BLOCK_NOT_FOUND: &str = "its block could not be found in the source";
 /// What the edits of one round share.
 pub struct Editors<'a> {
     files: &'a SourceFiles,
-    secrecy: Secrecy<'a>,
+    pub(super) secrecy: Secrecy<'a>,
     /// By identity and not by path, since each scan has its own copy of a file, with positions of its own.
     parsed: RefCell<FxHashMap<*const File, Option<Rc<ParsedFile>>>>,
     pub(super) companion_names: RefCell<CompanionNames>,
@@ -63,6 +63,7 @@ impl<'a> Editors<'a> {
             accepted,
             edit: Edit::default(),
             splices_at_origins: 0,
+            keeps_columns: false,
             native_files: FxHashMap::default(),
         }
     }
@@ -76,6 +77,8 @@ pub struct Editor<'a> {
     pub(super) edit: Edit,
     /// How many of the splices are where a value comes from, and not in the resource's own block.
     pub(super) splices_at_origins: usize,
+    /// No line is to be realigned.
+    pub(super) keeps_columns: bool,
     /// The edited files that are in Terraform's native syntax, by real path.
     native_files: FxHashMap<PathBuf, Arc<File>>,
 }
@@ -192,6 +195,9 @@ impl Editor<'_> {
 
     /// One splice in place of these, if neighbours have to move, and none of those is secret or accepted.
     fn realigned(&self, file: &File, nearby: &[Splice]) -> Option<Splice> {
+        if self.keeps_columns {
+            return None;
+        }
         let widened = align::realigned(&file.text, nearby)?;
         let range = widened.start..widened.end;
         if self.overwrites_accepted(file, &range)

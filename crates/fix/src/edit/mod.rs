@@ -6,6 +6,7 @@
 mod align;
 mod braces;
 mod companion;
+mod correction;
 mod document;
 mod document_layout;
 mod editor;

@@ -1,9 +1,10 @@
-//! Keeps a fix from writing an argument or a resource that the pinned AWS provider does not have.
+//! Keeps a fix from writing an argument or a resource that the pinned provider does not have.
+//!
+//! The validator refuses only what a release certainly lacks. A fix also waits where that is merely not known.
 
-use hardpan_model::{Provider, Resource, Role, Value};
-use hardpan_schemas::releases::{Addition, additions_to};
-use hardpan_schemas::version::{Constraint, Version};
-use hardpan_syntax::{Pos, hcl};
+use hardpan_model::{Resource, Value};
+use hardpan_schemas::providers::provider_in;
+use hardpan_syntax::hcl::Body;
 
 use super::values::items_or_self;
 use super::{EditResult, Patch};
@@ -15,23 +16,51 @@ pub fn check_arguments(
     resource: &Resource,
     patch: &Patch,
 ) -> EditResult {
-    for Addition { path, since } in additions_to(&resource.kind) {
-        let written = patch.new_value().unwrap_or_default();
-
+    let written = patch.new_value().unwrap_or_default();
+    for path in paths_in(&written) {
         // If the code has the argument already, so has its provider.
-        if has_path(&written, path) && !has_path(&resource.attributes, path) {
-            require_release(scanned, path, since)?;
+        if !has_path(&resource.attributes, &path) {
+            require_release(scanned, &resource.kind, &path)?;
         }
     }
     Ok(())
 }
 
-/// Refuses a resource type that the provider gained after the pinned release.
-pub fn check_type(scanned: &ScannedDeployment, kind: &str) -> EditResult {
-    match additions_to(kind).find(|addition| addition.path.is_empty()) {
-        Some(addition) => require_release(scanned, kind, addition.since),
-        None => Ok(()),
+/// Refuses a new resource if the provider gained its type, or something in its body, after the pinned release.
+pub fn check_resource(scanned: &ScannedDeployment, kind: &str, body: &Body) -> EditResult {
+    require_release(scanned, kind, "")?;
+    for path in paths_in_body(body) {
+        require_release(scanned, kind, &path)?;
     }
+    Ok(())
+}
+
+/// The dotted path of everything in a value, each before those inside it.
+fn paths_in(value: &Value) -> Vec<String> {
+    let mut paths = Vec::new();
+    for (name, inner) in items_or_self(value).iter().flat_map(Value::entries) {
+        paths.push(name.to_string());
+        paths.extend(paths_in(&inner).iter().map(|path| format!("{name}.{path}")));
+    }
+    paths
+}
+
+fn paths_in_body(body: &Body) -> Vec<String> {
+    let mut paths: Vec<_> = body
+        .attributes
+        .iter()
+        .map(|one| one.name.to_string())
+        .collect();
+    for block in &body.blocks {
+        let name = &block.kind;
+        paths.push(name.to_string());
+        paths.extend(
+            paths_in_body(&block.body)
+                .iter()
+                .map(|path| format!("{name}.{path}")),
+        );
+    }
+    paths
 }
 
 /// Whether the value, or one of its blocks, has something at this dotted path.
@@ -43,64 +72,16 @@ fn has_path(value: &Value, path: &str) -> bool {
         .any(|inner| rest.is_empty() || has_path(&inner, rest))
 }
 
-/// Refuses `name` if any constraint keeps the provider below the release `since`.
-fn require_release(scanned: &ScannedDeployment, name: &str, since: Version) -> EditResult {
-    for text in constraints(scanned) {
-        if let Some(constraint) = Constraint::parse(&text)
-            && !constraint.admits(since)
-            && !constraint.reaches_past(since)
-        {
-            return Err(format!(
-                "the AWS provider is pinned below {since}, the oldest release known to have `{name}`"
-            ));
-        }
-    }
-    Ok(())
-}
+/// An empty path stands for the type itself.
+fn require_release(scanned: &ScannedDeployment, kind: &str, path: &str) -> EditResult {
+    let releases = &scanned.resources.configuration.releases;
+    let Some(since) = releases.pinned_below(kind, path) else {
+        return Ok(());
+    };
 
-/// What the lock file and each module ask of the AWS provider's version.
-fn constraints(scanned: &ScannedDeployment) -> Vec<String> {
-    let mut versions = Vec::new();
-    for block in scanned.resources.iter() {
-        match block.role {
-            Role::Provider if block.provider == Some(Provider::AWS) => {
-                versions.extend(block.attributes.get("version"));
-            }
-            Role::Settings => versions.extend(required_versions(&block.attributes)),
-            _ => {}
-        }
-    }
-
-    let texts = versions.iter().filter_map(Value::as_str).map(str::to_owned);
-    texts.chain(locked_version(scanned)).collect()
-}
-
-/// The constraints on the AWS provider in a `terraform` block.
-fn required_versions(settings: &Value) -> Vec<Value> {
-    let mut versions = Vec::new();
-    for block in items_or_self(&settings.get("required_providers").unwrap_or_default()) {
-        for (name, provider) in block.entries() {
-            let source = provider.get("source").unwrap_or_default();
-            if source.as_str().map_or(name == "aws", is_aws) {
-                // Before Terraform 0.13 the constraint stood alone.
-                versions.push(provider.get("version").unwrap_or(provider));
-            }
-        }
-    }
-    versions
-}
-
-fn locked_version(scanned: &ScannedDeployment) -> Option<String> {
-    let path = scanned.deployment().root.join(".terraform.lock.hcl");
-    let text = scanned.scan.workspace.tree.read(&path).ok()?;
-    let body = hcl::parse(&text, Pos::NONE).ok()?.body;
-
-    let mut providers = body.blocks_of("provider");
-    let aws = providers.find(|block| is_aws(block.label(0)))?;
-    aws.body.expr("version")?.as_str().map(str::to_owned)
-}
-
-/// Whether a source address, such as `registry.terraform.io/hashicorp/aws`, names the AWS provider.
-fn is_aws(source: &str) -> bool {
-    source.rsplit('/').next() == Some("aws")
+    let name = if path.is_empty() { kind } else { path };
+    Err(format!(
+        "the {} provider is pinned below {since}, the oldest release known to have `{name}`",
+        provider_in(kind)
+    ))
 }

@@ -2,8 +2,10 @@
 
 use hardpan_model::value::json;
 use hardpan_model::{Data, Shape, Value};
+use hardpan_schemas::attributes;
 
 use super::{Arity, Function, Reads};
+use crate::Subject;
 use hardpan_model::value::logic::answer;
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -18,6 +20,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
         arity: Arity::Exactly(2),
         reads: Reads::PassesOn,
         run: |_, args| Ok(or_default(&args[0], &args[1])),
+    },
+    Function {
+        name: "provider_default",
+        arity: Arity::Exactly(1),
+        reads: Reads::Subject,
+        run: |subject, args| Ok(provider_default(subject, &args[0])),
     },
     Function {
         name: "is_known",
@@ -76,6 +84,16 @@ fn or_default(value: &Value, default: &Value) -> Value {
         value.hand_down(default)
     } else {
         value.clone()
+    }
+}
+
+/// What the release in use takes for the subject's argument at this path if it is left out. Null if that is not fixed.
+fn provider_default(subject: &Subject, path: &Value) -> Value {
+    let releases = &subject.links.configuration.releases;
+    let path = path.as_str().unwrap_or_default();
+    match attributes::default_at(&subject.resource.kind, path, releases) {
+        Some(default) => json::from_json(&default),
+        None => Value::null(),
     }
 }
 

@@ -4,5 +4,6 @@ mod effects;
 mod examples;
 mod functions;
 mod occurrences;
+mod schemas;
 mod support;
 mod verdicts;

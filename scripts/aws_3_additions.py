@@ -1,9 +1,10 @@
-"""Prints crates/schemas/data/provider-releases.tsv: from which release on the AWS provider has what the fixes write.
+"""Prints crates/schemas/data/aws-3-additions.tsv: what the fixes write that the AWS provider gained by 4.0.0.
 
-    hardpan rules test corpus/rules --show-fixed --format json | python3 scripts/provider_releases.py FOLDER
+    hardpan rules test corpus/rules --show-fixed --format json | python3 scripts/aws_3_additions.py FOLDER
 
-FOLDER holds the output of `tofu providers schema -json` for some releases, as `5.100.0.json` and so on. A row names the
-oldest of them from which on the argument is always there. A row with no argument is a type that a fix adds.
+FOLDER holds the output of `tofu providers schema -json` for 4.0.0 and some earlier releases, as `3.74.1.json` and so on.
+A row names the oldest of them from which on the argument is always there. A row with no argument is a type that a fix
+adds. For later releases, the built-in schemas tell.
 """
 
 import json

@@ -13,6 +13,8 @@ struct Block {
     kind: String,
     /// The labels, joined by dots.
     name: String,
+    /// `count` or `for_each`, which decides how a reference to it is written.
+    repetition: Option<&'static str>,
     text: String,
 }
 
@@ -60,7 +62,8 @@ impl BlockDiff {
         })
     }
 
-    /// Whether a finding may now stand in another file: one that uses a changed value, or needed a block that is gone.
+    /// Whether a finding may now stand in another file: one that uses a changed value, or refers to a block that is
+    /// gone or now takes another key.
     pub fn reaches_other_files(&self) -> bool {
         let changes_value = self
             .after
@@ -70,7 +73,11 @@ impl BlockDiff {
             .before
             .iter()
             .any(|old| !self.after.iter().any(|new| new.has_same_address(old)));
-        changes_value || removes_block
+        let changes_repetition = self.before.iter().any(|old| {
+            let mut same = self.after.iter().filter(|new| new.has_same_address(old));
+            same.any(|new| new.repetition != old.repetition)
+        });
+        changes_value || removes_block || changes_repetition
     }
 
     /// Whether the resource at this address comes from a block that the edit adds.
@@ -92,6 +99,9 @@ fn parse_blocks(path: &Path, text: &str) -> Option<Vec<Block>> {
         blocks.push(Block {
             kind: block.kind.to_string(),
             name: block.labels.join("."),
+            repetition: ["count", "for_each"]
+                .into_iter()
+                .find(|name| block.body.attribute(name).is_some()),
             text: file.text[range].to_owned(),
         });
     }

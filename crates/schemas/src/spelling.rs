@@ -84,6 +84,7 @@ pub fn suggestion(guess: Option<Guess>) -> String {
 struct Spelling {
     /// Its letters and digits, in lower case.
     letters: String,
+    words: Vec<String>,
     /// The stems of its words, sorted, without fillers.
     stems: Vec<String>,
 }
@@ -100,6 +101,7 @@ impl Spelling {
         stems.sort();
         Self {
             letters: words.concat(),
+            words,
             stems,
         }
     }
@@ -137,6 +139,22 @@ impl Spelling {
             && self.letters.len().max(other.letters.len()) >= 3
             && strsim::osa_distance(&self.letters, &other.letters) == 1
             && digits(&self.letters) == digits(&other.letters)
+            && !self.differs_by_a_code(other)
+    }
+
+    /// A short word is a code, and another letter makes it another: `subnet_a` and `subnet_b`, or `ebs` and `evs`.
+    fn differs_by_a_code(&self, other: &Self) -> bool {
+        const MAX_CODE_LETTERS: usize = 3;
+
+        let mut pairs = self.words.iter().zip(&other.words);
+        match pairs.find(|(ours, theirs)| ours != theirs) {
+            Some((ours, theirs)) => {
+                let is_swap = ours.chars().all(|letter| theirs.contains(letter));
+                ours.len() == theirs.len() && ours.len() <= MAX_CODE_LETTERS && !is_swap
+            }
+            // One has a further word of one letter.
+            None => true,
+        }
     }
 }
 
@@ -196,6 +214,7 @@ mod tests {
             ),
             ("Url", "QueueUrl", Some(Nearness::Related)),
             ("ipv6_address", "ipv4_address", Some(Nearness::Related)),
+            ("subnet_a", "subnet_b", Some(Nearness::Related)),
             ("colour", "bucket", None),
         ] {
             let found = guess(written, [known]).map(|guess| guess.nearness);
@@ -205,7 +224,7 @@ mod tests {
 
     #[test]
     fn a_guess_between_two_is_not_certain() {
-        assert!(!guess("tag", ["tags", "tab"]).unwrap().is_certain());
+        assert!(!guess("tag", ["tags", "tang"]).unwrap().is_certain());
         assert!(guess("tag", ["tag_set", "tags"]).unwrap().is_certain());
     }
 }

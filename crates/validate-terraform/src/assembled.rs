@@ -14,8 +14,8 @@ use crate::notes::Verdict;
 use crate::requirements::LOCK_FILE;
 use crate::scope::Scope;
 
-/// A slip leaves one or two names undeclared. A missing file leaves more.
-const MIN_NAMES_OF_A_FILE: usize = 3;
+/// A slip leaves a few names undeclared. A missing file leaves more.
+const MIN_NAMES_OF_A_FILE: usize = 5;
 const MAX_NAMED: usize = 4;
 const MAX_ENTRIES: usize = 1_000;
 /// How the names of files end from which source is generated.

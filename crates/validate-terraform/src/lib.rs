@@ -11,6 +11,7 @@ mod declarations;
 mod dependencies;
 mod evaluated;
 mod expressions;
+mod form;
 mod functions;
 mod json_blocks;
 mod legacy;
@@ -24,9 +25,11 @@ mod requirements;
 mod resources;
 mod scope;
 mod steps;
+mod survey;
 mod types;
 mod unknown_names;
 mod values;
+mod variables;
 
 use std::sync::Arc;
 

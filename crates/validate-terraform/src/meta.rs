@@ -9,8 +9,8 @@ use hardpan_readers::terraform::iterator_name;
 use hardpan_schemas::providers::Field;
 use hardpan_syntax::hcl::{Attribute, Block, Body, Expr, ExprKind, Step};
 
-use crate::declarations::Form;
 use crate::expressions::{Guard, Typer};
+use crate::form::Form;
 use crate::module_tree::is_whole;
 use crate::notes::start_of;
 use crate::requirements;

@@ -169,7 +169,8 @@ pub fn unknown_type(scope: &Scope, release: &Release, kind: &str) -> Explanation
     let is_plural = mode == "data."
         && guess
             .is_some_and(|guess| rest.trim_end_matches('s') == guess.name.trim_end_matches('s'));
-    let is_near_miss = !is_plural && guess.is_some_and(|guess| is_near_miss(release, guess));
+    let is_near_miss = !is_plural
+        && guess.is_some_and(|guess| is_near_miss(release, guess) || abridges(rest, guess.name));
     Explanation {
         message: match &meant {
             Some(meant) => format!("{opening}; did you mean `{meant}`?"),
@@ -179,6 +180,16 @@ pub fn unknown_type(scope: &Scope, release: &Release, kind: &str) -> Explanation
         // Its references would have to change with it, so there is no correction.
         meant: None,
     }
+}
+
+/// Whether a type's name is a known one with words left out of its middle, as `s3_bucket_encryption` is.
+fn abridges(name: &str, known: &str) -> bool {
+    let words: Vec<_> = name.split('_').collect();
+    let known_words: Vec<_> = known.split('_').collect();
+    words.len() > 2
+        && known_words.starts_with(&words[..2])
+        && words.iter().all(|word| known_words.contains(word))
+        && !known.starts_with(name)
 }
 
 fn is_near_miss(release: &Release, guess: Guess) -> bool {

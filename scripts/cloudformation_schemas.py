@@ -1,4 +1,4 @@
-"""Writes crates/schemas/data/cloudformation/cloudformation.jsonl.gz from cfn-lint's schemas, which include SAM's.
+"""Writes crates/schemas/data/cloudformation/cloudformation.jsonl.gz from the data of cfn-lint and SAM.
 
 Each type's JSON Schema is flattened into shapes with no combinators. Where a schema offers a choice, its shape accepts
 whatever any of the choices does. crates/schemas/src/cloudformation.rs describes the fields.
@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from cfnlint.schema import PROVIDER_SCHEMA_MANAGER
+from samtranslator.plugins.globals.globals import Globals
 
 Schema = dict[str, Any]
 
@@ -46,6 +47,21 @@ PATH_LISTS = {
 # A branch with one of these is another form of value. One without only constrains the form that is there.
 FORM_KEYS = {"type", "$ref", "properties", "enum", "const", "items", "allOf", "anyOf", "oneOf", "pattern"}
 MAX_CHOICES = 200
+
+SAM = "AWS::Serverless::"
+# cfn-lint gives these properties of SAM's the schema of a namesake that has another form, so they may be anything.
+SAM_MISTYPED = {"DestinationConfig", "EndpointConfiguration", "SchemaRegistryConfig", "Trigger"}
+# SAM has a default for these, though its schema requires them.
+SAM_OPTIONAL = {"AllowOrigin"}
+# What a SAM type becomes, and so takes its attributes from, where cfn-lint does not say.
+SAM_BECOMES = {
+    "CapacityProvider": "AWS::Lambda::CapacityProvider",
+    "GraphQLApi": "AWS::AppSync::GraphQLApi",
+    "MicrovmImage": "AWS::Lambda::MicrovmImage",
+    "NetworkConnector": "AWS::Lambda::NetworkConnector",
+    "WebFunction": "AWS::Lambda::WebFunction",
+    "WebSocketApi": "AWS::ApiGatewayV2::Api",
+}
 
 
 @dataclass
@@ -98,7 +114,7 @@ def expand(node: Any, root: Schema, depth: int) -> list[list[Schema]]:
         if any(FORM_KEYS & set(branch) for branch in branches):
             forms = [form for branch in branches for form in expand(branch, root, depth + 1)]
             # SAM's schema offers a bare object beside each structure, to let a function through.
-            if root["typeName"].startswith("AWS::Serverless") and any("properties" in p for f in forms for p in f):
+            if root["typeName"].startswith(SAM) and any("properties" in p for f in forms for p in f):
                 forms = [form for form in forms if form != [{"type": "object"}]]
             factors.append(forms)
 
@@ -193,7 +209,7 @@ class Flattener:
     def shape(self, choices: list[Choice]) -> Schema:
         typed = [choice for choice in choices if choice.is_main or choice.all("type")] or choices
         kinds = set().union(*(choice.kinds() for choice in typed))
-        shape = {"kinds": [kind for kind in KINDS if kind in kinds and len(kinds) < len(KINDS)]}
+        shape: Schema = {"kinds": [kind for kind in KINDS if kind in kinds and len(kinds) < len(KINDS)]}
         shape |= scalar_facts(choices)
 
         lists = [choice for choice in choices if "array" in choice.kinds()]
@@ -301,15 +317,16 @@ def record_of(name: str, editions: list[tuple[str, Schema]]) -> Schema:
 
     attributes: dict[str, Schema] = {}
     for region, root in editions:
-        exported = root.get("readOnlyProperties", [])
+        exported: list[str] = root.get("attributes") or root.get("readOnlyProperties", [])
         listed = PROVIDER_SCHEMA_MANAGER.get_resource_schema(region, name).get_atts
         for attribute, pointer in ({dotted(one): one for one in exported if "*" not in one} | dict(listed)).items():
             path = dotted(pointer)
             position = shape_at(flattener.shapes, path)
             if position is None:
                 position = flattener.add([Choice([], root, True)])
-            is_listed = attribute in listed and (pointer in exported or path == "CfnLintStringType")
-            found = {"name": attribute.replace("\\..*", ".*"), "shape": position}
+            is_exported = pointer in exported or path == "CfnLintStringType"
+            is_listed = is_exported and (attribute in listed or name.startswith(SAM))
+            found: Schema = {"name": attribute.replace("\\..*", ".*"), "shape": position}
             attributes.setdefault(found["name"], found | ({} if is_listed else {"unlisted": True}))
     record["attributes"] = [attributes[key] for key in sorted(attributes)]
 
@@ -318,24 +335,44 @@ def record_of(name: str, editions: list[tuple[str, Schema]]) -> Schema:
     return {key: value for key, value in record.items() if value}
 
 
+def mend_sam_schema(name: str, schema: Schema) -> None:
+    for part in [schema, *schema.get("definitions", {}).values()]:
+        for mistyped in SAM_MISTYPED & set(part.get("properties", {})):
+            part["properties"][mistyped] = {}
+        part["required"] = [one for one in part.get("required", []) if one not in SAM_OPTIONAL]
+    for shared in Globals.supported_properties.get(name, []):
+        schema["properties"].setdefault(shared, {})
+
+    # A state machine's name is both set and exported.
+    exported = schema.get("readOnlyProperties", [])
+    schema["attributes"] = list(exported)
+    schema["readOnlyProperties"] = [pointer for pointer in exported if pointer != "/properties/Name"]
+    if becomes := SAM_BECOMES.get(name.removeprefix(SAM)):
+        schema["attributes"] += PROVIDER_SCHEMA_MANAGER.get_resource_schema(MAIN_REGION, becomes).schema[
+            "readOnlyProperties"
+        ]
+
+
 def read_editions() -> dict[str, list[tuple[str, Schema]]]:
     found: dict[str, dict[str, tuple[str, Schema]]] = {}
     for listing in sorted(DATA.glob("providers/*.json"), key=lambda path: (path.stem != MAIN_REGION, path.stem)):
         region = MAIN_REGION if listing.stem == "sam" else listing.stem
         for name, digest in json.loads(listing.read_text()).items():
             if name.startswith(("AWS::", "Alexa::")) and digest not in found.setdefault(name, {}):
-                found[name][digest] = (region, json.loads((DATA / f"resources/{digest}.json").read_text()))
+                schema = json.loads((DATA / f"resources/{digest}.json").read_text())
+                if name.startswith(SAM):
+                    mend_sam_schema(name, schema)
+                found[name][digest] = (region, schema)
     return {name: list(editions.values()) for name, editions in found.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("date", help="the month of cfn-lint's release, such as 2026-10")
-    sam_globals = json.loads((DATA / "other/sam/globals.json").read_text())["properties"]
     header = {
         "source": f"cfn-lint {version('cfn-lint')}",
         "date": parser.parse_args().date,
-        "globals": {kind: sorted(schema.get("properties", {})) for kind, schema in sam_globals.items()},
+        "globals": {kind.removeprefix(SAM): sorted(names) for kind, names in Globals.supported_properties.items()},
     }
     records = [record_of(name, editions) for name, editions in sorted(read_editions().items())]
     text = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in [header, *records])

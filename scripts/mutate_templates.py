@@ -237,6 +237,14 @@ def judge(templates: list[Template], folder: Path, hardpan: str) -> list[Verdict
     return list(verdicts.values())
 
 
+def has_macro(template: Template) -> bool:
+    """Whether someone's own macro may rewrite the whole template, which hardpan then does not judge."""
+    transforms = template.get("Transform", [])
+    return any(
+        not str(name).startswith("AWS::") for name in (transforms if isinstance(transforms, list) else [transforms])
+    )
+
+
 def mutants_of(templates: list[Template], rng: random.Random, count: int) -> Iterator[tuple[str, int, Template]]:
     """`count` of each kind, with the kind and the position of the original."""
     for kind, (applies, change) in MUTATIONS.items():
@@ -267,11 +275,11 @@ def main() -> None:
         verdicts = judge([mutant for _, _, mutant in mutants], folder / "mutants", arguments.hardpan)
 
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for number, ((kind, position, _), verdict) in enumerate(zip(mutants, verdicts, strict=False)):
+    for number, ((kind, position, mutant), verdict) in enumerate(zip(mutants, verdicts, strict=False)):
         new = verdict.findings - valid[position][1].findings
         is_high = any(finding[0] != "medium" for finding in new)
         if any(map(SCHEMA_OR_REFERENCE.fullmatch, verdict.errors)):
-            rows = [kind, "all"]
+            rows = [kind, "all"] + ([] if has_macro(mutant) else ["all without a macro"])
             if not new:
                 print(f"missed {number}.json: {kind}, {' '.join(sorted(verdict.errors))}")
         else:
@@ -280,7 +288,7 @@ def main() -> None:
             counts[row].update(mutants=1, caught=bool(new), high=is_high)
 
     print(f"{len(valid)} valid templates of {len(templates)}")
-    for row in [*MUTATIONS, "all", "(refused for other reasons)", "(not refused)"]:
+    for row in [*MUTATIONS, "all", "all without a macro", "(refused for other reasons)", "(not refused)"]:
         if count := counts[row]:
             share = count["caught"] / count["mutants"]
             print(f"{row:30}{count['caught']:5} of {count['mutants']:4} {share:7.1%}{count['high']:5} high")

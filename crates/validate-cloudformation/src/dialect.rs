@@ -17,6 +17,8 @@ const FOREIGN_SECTIONS: [&str; 8] = [
     "Fn::Transform",
 ];
 
+const PART_FOLDERS: [&str; 4] = ["modules", "fragments", "partials", "snippets"];
+
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Dialect {
     pub has_sam: bool,
@@ -58,6 +60,25 @@ impl Dialect {
         }
         Some(dialect)
     }
+}
+
+/// Whether the file seems to be a part that a tool puts into a template: a module of Rain's, or what Chalice merges.
+pub(crate) fn is_fragment(template: &WrittenTemplate) -> bool {
+    let root = template.root();
+    if root.get("AWSTemplateFormatVersion").is_some() || template.is_service() {
+        return false;
+    }
+
+    let folder = template
+        .path()
+        .parent()
+        .and_then(|folder| folder.file_name());
+    let folder = folder.unwrap_or_default().to_string_lossy().to_lowercase();
+    let mut resources = root.get("Resources").map_or(&[][..], Node::entries).iter();
+    PART_FOLDERS.iter().any(|word| folder.ends_with(word))
+        || resources.any(|entry| {
+            entry.value.entries().len() == 1 && entry.value.get("Properties").is_some()
+        })
 }
 
 /// How much of a map is as it is written.

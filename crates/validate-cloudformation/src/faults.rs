@@ -31,6 +31,8 @@ pub(crate) struct Fault {
     advice: String,
     /// The text in `range` that is at fault, if that is not all of it.
     written: Option<String>,
+    /// What may stand before it, as `Queue.` does before an attribute.
+    qualifier: String,
     meant: Option<String>,
 }
 
@@ -49,6 +51,7 @@ impl Fault {
             doubt: String::new(),
             advice: String::new(),
             written: None,
+            qualifier: String::new(),
             meant: None,
         }
     }
@@ -80,6 +83,12 @@ impl Fault {
         self
     }
 
+    /// Tells that place from others with the same word, where it is written as `resource.word`.
+    pub fn after(mut self, qualifier: &str) -> Self {
+        self.qualifier = format!("{qualifier}.");
+        self
+    }
+
     pub fn advising(mut self, advice: impl AsRef<str>) -> Self {
         self.advice = format!("; {}", advice.as_ref());
         self
@@ -103,7 +112,9 @@ impl Fault {
 
     /// Lowers it to unconfirmed, for a reason such as "SAM may drop it".
     pub fn doubted_if(mut self, is_doubted: bool, reason: &str) -> Self {
-        if is_doubted && self.rule != rules::UNCONFIRMED {
+        let is_refusal =
+            ![rules::UNCONFIRMED, rules::DEPRECATED, rules::UNUSED].contains(&self.rule);
+        if is_doubted && is_refusal {
             self.rule = rules::UNCONFIRMED;
             self.doubt = format!(" ({reason})");
         }
@@ -176,6 +187,9 @@ pub(crate) struct Faults<'a> {
     /// A fault is reported once for its block, though an alias or a `Fn::Sub` may repeat it.
     seen: FxHashSet<(usize, usize, String)>,
     comparisons: usize,
+    is_fragment: bool,
+    /// A condition decides whether what is being checked is ever sent to a service.
+    pub is_conditional: bool,
 }
 
 impl<'a> Faults<'a> {
@@ -186,6 +200,16 @@ impl<'a> Faults<'a> {
             list: Vec::new(),
             seen: FxHashSet::default(),
             comparisons: 0,
+            is_fragment: false,
+            is_conditional: false,
+        }
+    }
+
+    /// Nothing is certain in a file that is only part of a template.
+    pub fn of_fragment_if(self, is_fragment: bool) -> Self {
+        Self {
+            is_fragment,
+            ..self
         }
     }
 
@@ -225,6 +249,15 @@ impl<'a> Faults<'a> {
     }
 
     pub fn add(&mut self, fault: Fault) {
+        // Deployed templates have wrong values in branches that are never taken. A wrong name is a slip all the same.
+        let may_be_unused = self.is_conditional && fault.rule != rules::ARGUMENT;
+        let fault = fault
+            .doubted_if(may_be_unused, "if its condition ever holds")
+            .doubted_if(
+                self.is_fragment,
+                "unless a tool merges this file into a template",
+            );
+
         let key = (
             self.block.range.start,
             fault.range.start,
@@ -234,9 +267,12 @@ impl<'a> Faults<'a> {
             return;
         }
 
-        let narrowed = fault
-            .written
-            .and_then(|written| self.find(&written, &fault.range));
+        let narrowed = fault.written.and_then(|written| {
+            match self.find(&format!("{}{written}", fault.qualifier), &fault.range) {
+                Some(whole) => Some(whole.start + fault.qualifier.len()..whole.end),
+                None => self.find(&written, &fault.range),
+            }
+        });
         let span = self.template.span(narrowed.clone().unwrap_or(fault.range));
         let correction = narrowed
             .and(fault.meant)

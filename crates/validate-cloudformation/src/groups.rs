@@ -69,12 +69,9 @@ impl Object<'_> {
             {
                 let message = format!("{} needs one of {}", self.title, listed(group));
                 let subject = self.path_of(&group.join("|"));
-                faults.push(Fault::new(
-                    rules::MISSING,
-                    self.key_range.clone(),
-                    &subject,
-                    message,
-                ));
+                let fault = Fault::new(rules::MISSING, self.key_range.clone(), &subject, message);
+                // An inner object may be passed over, as a security group's rule with no source is.
+                faults.push(fault.maybe_accepted_if(!self.path.is_empty()));
             }
         }
 

@@ -8,6 +8,7 @@ mod calls;
 mod cycles;
 mod dialect;
 mod faults;
+mod forms;
 mod functions;
 mod groups;
 mod names;
@@ -21,6 +22,7 @@ mod sam;
 mod scalars;
 mod sections;
 mod unknown;
+mod unknown_properties;
 
 use hardpan_model::invalid::Invalid;
 use hardpan_readers::cloudformation::WrittenTemplate;
@@ -32,7 +34,7 @@ use crate::names::Names;
 /// The faults of one template. They are worked out once, however many environments it has.
 pub fn validate(template: &WrittenTemplate) -> &[Invalid] {
     template.faults(|| {
-        let mut faults = Faults::new(template);
+        let mut faults = Faults::new(template).of_fragment_if(dialect::is_fragment(template));
         if let Some(dialect) = Dialect::of(template) {
             let names = Names::new(template, dialect);
             sections::check(&names, &mut faults);

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use hardpan_model::secrets::is_secret_name;
 use hardpan_readers::cloudformation::WrittenTemplate;
 use hardpan_schemas::cloudformation::{self, ResourceType};
 use hardpan_syntax::node::{Entry, Node};
@@ -195,6 +196,14 @@ impl<'a> Names<'a> {
             }
             _ => None,
         }
+    }
+
+    /// The default of a parameter that is neither a secret nor the name of one to look up.
+    pub fn default_of(&self, name: &str) -> Option<&'a Node> {
+        let parameter = self.parameters.get(name)?;
+        let is_plain = matches!(literal(parameter.get("Type")?)?, "String" | "Number");
+        let is_secret = parameter.get("NoEcho").is_some() || is_secret_name(name);
+        parameter.get("Default").filter(|_| is_plain && !is_secret)
     }
 
     /// The value that a `Fn::FindInMap` finds, if its three keys are written out.

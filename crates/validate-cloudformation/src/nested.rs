@@ -187,6 +187,7 @@ fn check_read(
         message,
     )
     .on(name)
+    .after(&format!("{stack}.Outputs"))
     .suggesting(faults.guess(name, child.outputs.keys()));
     faults.add(fault.doubted_if(child.is_uploaded, UPLOADED));
 }

@@ -11,6 +11,8 @@ const MAX_TEXT_BYTES: usize = 2048;
 const MAX_PATTERN_BYTES: usize = 2048;
 const MAX_COMPILED_BYTES: usize = 256 << 10;
 
+const LOOKAROUNDS: [&str; 4] = ["(?=", "(?!", "(?<=", "(?<!"];
+
 /// Java's classes, with their ASCII members. Unicode's take milliseconds to compile, so only ASCII text is judged.
 const CLASSES: [(&str, &str); 7] = [
     (r"\p{L}", "[a-zA-Z]"),
@@ -39,9 +41,42 @@ pub(crate) fn refuses(pattern: &str, text: &str) -> bool {
     }
 }
 
+/// The engine has no lookarounds. Without them a pattern only accepts more.
+fn without_lookarounds(pattern: &str) -> String {
+    let mut kept = String::new();
+    // How many groups are open inside a lookaround, its own included.
+    let mut depth = 0;
+    let (mut is_in_class, mut is_escaped) = (false, false);
+    for (position, character) in pattern.char_indices() {
+        let is_plain = std::mem::take(&mut is_escaped);
+        let was_inside = depth > 0;
+        match character {
+            _ if is_plain => {}
+            '\\' => is_escaped = true,
+            '[' | ']' => is_in_class = character == '[',
+            '(' if !is_in_class => {
+                let opens = LOOKAROUNDS
+                    .iter()
+                    .any(|start| pattern[position..].starts_with(start));
+                depth += usize::from(was_inside || opens);
+            }
+            ')' if !is_in_class && was_inside => depth -= 1,
+            _ => {}
+        }
+        match (was_inside, depth > 0) {
+            (false, false) => kept.push(character),
+            (false, true) => kept.push_str("(?:)"),
+            _ => {}
+        }
+    }
+    kept
+}
+
 fn compile(pattern: &str) -> Option<Arc<PikeVM>> {
     // These are word boundaries here, and plain characters to Java.
-    let mut pattern = pattern.replace(r"\<", "<").replace(r"\>", ">");
+    let mut pattern = without_lookarounds(pattern)
+        .replace(r"\<", "<")
+        .replace(r"\>", ">");
     for (class, members) in CLASSES {
         pattern = pattern.replace(class, members);
     }

@@ -10,12 +10,12 @@ use smol_str::SmolStr;
 
 use crate::calls::{Call, Form, is_null, literal};
 use crate::dialect::{Extent, has_placeholder, is_directive};
-use crate::faults::{Fault, Faults, listed, quoted, range_of};
+use crate::faults::{Fault, Faults, quoted, range_of};
 use crate::groups::{Object, joined};
 use crate::names::Names;
-use crate::resources::RESOURCE_KEYS;
+
 use crate::scalars::Literal;
-use crate::{functions, sam, unknown};
+use crate::{forms, sam, unknown_properties};
 
 /// Where `aws cloudformation package` takes a local path, and writes the place that it uploads to.
 const PACKAGED: [(&str, &str); 15] = [
@@ -38,30 +38,27 @@ const PACKAGED: [(&str, &str); 15] = [
     ("AWS::Lambda::LayerVersion", "Content"),
     ("AWS::StepFunctions::StateMachine", "DefinitionS3Location"),
 ];
-/// Names so common that AWS may add one at any level, so that finding one at another proves nothing.
-const COMMON_NAMES: [&str; 9] = [
-    "Arn",
-    "Description",
-    "Enabled",
-    "Id",
-    "KmsKeyId",
-    "Name",
-    "Region",
-    "Tags",
-    "Type",
-];
-
 /// Where a value stands in a resource.
 #[derive(Clone)]
 pub(crate) struct Place<'a> {
-    shape: &'a Shape,
+    pub shape: &'a Shape,
     /// Dotted, with no indexes.
-    path: String,
-    key_range: Range<usize>,
+    pub path: String,
+    pub key_range: Range<usize>,
     /// The object that it is inside.
-    outer: Option<&'a Place<'a>>,
+    pub outer: Option<&'a Place<'a>>,
     /// Something else may add properties to it, as SAM's `Globals` do.
     is_partial: bool,
+}
+
+impl Place<'_> {
+    fn literal<'a>(&'a self, node: &'a Node) -> Literal<'a> {
+        Literal {
+            node,
+            shape: self.shape,
+            path: &self.path,
+        }
+    }
 }
 
 pub(crate) struct Properties<'a> {
@@ -93,147 +90,78 @@ impl Properties<'_> {
 
     fn value(&self, node: &Node, place: &Place, faults: &mut Faults) {
         if is_null(node) {
-            return;
+            return self.null(node, place, faults);
         }
-        let call = Call::of(node);
-        if let Some(call) = &call {
-            match (call.name, call.argument.items()) {
-                ("If", [_, if_true, if_false]) => {
-                    self.value(if_true, place, faults);
-                    self.value(if_false, place, faults);
-                }
-                ("FindInMap", _) if let Some(found) = self.names.found_by(call) => {
-                    let fault = self.wrong_form(found, place);
-                    faults.add_any(fault.map(|fault| fault.moved_to(call.range.clone())));
-                }
-                _ => faults.add_any(self.wrong_source(call, place)),
-            }
+        if let Some(fault) = forms::wrong_form(self, node, place) {
+            return self.report([fault], &place.path, faults);
+        }
+        if let Some(call) = Call::of(node) {
+            return self.call(&call, place, faults);
         }
 
-        if let Some(fault) = self.wrong_form(node, place) {
-            return faults.add(fault);
-        }
         match Form::of(node, self.names) {
-            _ if call.is_some() => {}
             Some(Form::Map) => self.object(node, place, faults),
             Some(Form::List) => self.list(node, place, faults),
             Some(Form::Scalar) if takes_scalar(place.shape) && !self.is_packaged(&place.path) => {
-                let literal = Literal {
-                    node,
-                    shape: place.shape,
-                    path: &place.path,
-                };
-                let fault = literal.fault(faults);
-                faults.add_any(fault);
+                let fault = place.literal(node).fault(faults);
+                self.report(fault, &place.path, faults);
             }
             _ => {}
         }
     }
 
-    /// A list where a single value is due, or the like.
-    fn wrong_form(&self, node: &Node, place: &Place) -> Option<Fault> {
-        let shape = place.shape;
-        let form = Form::of(node, self.names)?;
-        let is_accepted = match form {
-            Form::Scalar => {
-                // A document may be given as JSON text.
-                let is_document = shape.allows(Kind::Object)
-                    && shape.properties.is_empty()
-                    && shape.entries.is_none();
-                takes_scalar(shape)
-                    || is_document
-                    || self.is_packaged(&place.path)
-                    || literal(node).is_some_and(has_placeholder)
+    fn call(&self, call: &Call, place: &Place, faults: &mut Faults) {
+        let fault = match (call.name, call.argument.items()) {
+            ("If", [_, if_true, if_false]) => {
+                let was_conditional = std::mem::replace(&mut faults.is_conditional, true);
+                self.value(if_true, place, faults);
+                self.value(if_false, place, faults);
+                faults.is_conditional = was_conditional;
+                return;
             }
-            Form::List => shape.allows(Kind::Array),
-            Form::Map => shape.allows(Kind::Object) || Extent::of(node) != Extent::Whole,
+            ("FindInMap", _) if let Some(found) = self.names.found_by(call) => {
+                let fault = forms::wrong_form(self, found, place);
+                fault.map(|fault| fault.moved_to(call.range.clone()))
+            }
+            ("Ref", _)
+                if let Some(default) =
+                    call.target().and_then(|name| self.names.default_of(name)) =>
+            {
+                // A condition often tests for a default such as `None`, and leaves the property out.
+                if faults.is_conditional {
+                    return;
+                }
+                place.literal(default).fault_of_default(faults)
+            }
+            _ => forms::wrong_source(self, call, place),
         };
-        if is_accepted {
-            return None;
-        }
+        self.report(fault, &place.path, faults);
+    }
 
-        let due = if takes_scalar(shape) {
-            Form::Scalar
-        } else if shape.allows(Kind::Array) {
-            Form::List
-        } else {
-            Form::Map
-        };
-        let is_item = place.outer.is_some_and(|outer| outer.path == place.path);
-        let subject = format!(
-            "{}{}",
-            if is_item { "each item of " } else { "" },
-            self.title(place)
-        );
-        let message = format!("{subject} takes {}, not {}", due.title(), form.title());
+    fn null(&self, node: &Node, place: &Place, faults: &mut Faults) {
+        let dialect = self.names.dialect;
+        if dialect.is_service {
+            return;
+        }
+        let message = format!("{} has no value", self.title(place));
         let fault = Fault::new(
             rules::VALUE_TYPE,
             range_of(node, &place.key_range),
             &place.path,
             message,
-        );
-
-        let function = node
-            .entries()
-            .first()
-            .map(|entry| entry.key.trim_start_matches("Fn:"));
-        let fault = match (due, form) {
-            (_, Form::Map)
-                if let Some(name) =
-                    function.filter(|name| *name != "Ref" && functions::is_function(name)) =>
-            {
-                fault.advising(format!("did you mean `Fn::{name}`?"))
-            }
-            (Form::List, _) => fault.advising("put it in a list"),
-            (Form::Scalar, Form::List) if Call::of(node).is_some() => {
-                fault.advising("use `Fn::Select` or `Fn::Join`")
-            }
-            _ => fault,
-        };
-        let is_empty = literal(node) == Some("")
-            || (node.as_str().is_none() && node.items().is_empty() && node.entries().is_empty());
-        Some(fault.maybe_accepted_if(is_empty))
+        )
+        .advising("remove it, or check the indentation of what follows");
+        faults.add(fault.doubted_if(
+            dialect.has_sam || dialect.has_extensions,
+            "unless a transform drops it",
+        ));
     }
 
-    /// A reference that gives another thing than is due, as a role's name where its ARN is.
-    fn wrong_source(&self, call: &Call, place: &Place) -> Option<Fault> {
-        let due = place.shape.format.as_deref()?;
-        let (due_type, due_attribute) = due.split_once('.')?;
-        let (resource, attribute) = call.attribute().or(call.target().map(|name| (name, "")))?;
-        let source = self.names.schema_of(resource)?;
-        let position = match source.identifier.as_slice() {
-            [identifier] if attribute.is_empty() => source.property_at(identifier)?.shape,
-            _ => source.attribute(attribute)?.shape,
-        };
-        let given = source.shapes[position].format.as_deref()?;
-
-        // Many properties that are said to take an ARN take a name too. Those with a pattern for it do not.
-        let needs_arn = place
-            .shape
-            .pattern
-            .as_ref()
-            .is_some_and(|pattern| pattern.trim_start_matches('^').starts_with("arn:"));
-        let is_of_due_type = given.split_once('.')?.0 == due_type;
-        let is_name_for_arn = is_of_due_type && due_attribute == "Arn" && given != due && needs_arn;
-        let is_other_network_id =
-            due.starts_with("AWS::EC2::") && due_attribute == "Id" && !is_of_due_type;
-        if !is_name_for_arn && !is_other_network_id {
-            return None;
+    fn report(&self, found: impl IntoIterator<Item = Fault>, path: &str, faults: &mut Faults) {
+        for fault in found {
+            let may_be_overlooked = sam::may_overlook(&self.schema.name, path);
+            faults.add(fault.doubted_if(may_be_overlooked, "SAM may pass over it"));
         }
-
-        let message = format!(
-            "{} takes an {due}, and this gives an {given}",
-            self.title(place)
-        );
-        let fault = Fault::new(rules::VALUE, call.range.clone(), &place.path, message);
-        Some(if is_name_for_arn {
-            fault.advising(format!(
-                "use `Fn::GetAtt` with {}",
-                quoted(&format!("{resource}.Arn"))
-            ))
-        } else {
-            fault
-        })
     }
 
     fn list(&self, node: &Node, place: &Place, faults: &mut Faults) {
@@ -245,6 +173,7 @@ impl Properties<'_> {
         let certain = (items.len() - items.iter().filter(may_vanish).count()) as u64;
         let mut seen = FxHashSet::default();
         let problem = match (shape.min_items, shape.max_items) {
+            _ if items.is_empty() && faults.is_conditional => None,
             (Some(1), _) if items.is_empty() => Some("cannot be empty".to_owned()),
             (Some(min), _) if (items.len() as u64) < min => {
                 Some(format!("must have at least {min} items"))
@@ -299,6 +228,11 @@ impl Properties<'_> {
             .find(|variant| Some(variant.name.as_str()) == chosen);
         let shape = variant.map_or(place.shape, |variant| &self.schema.shapes[variant.shape]);
 
+        let place = &Place {
+            shape,
+            ..place.clone()
+        };
+
         let is_root = place.outer.is_none();
         let mut meant = if is_root {
             self.beside.clone()
@@ -328,9 +262,10 @@ impl Properties<'_> {
                 || self.names.template.has_hole_in(key)
             {
                 is_partial = true;
-            } else if shape.closed && !is_null(&entry.value) {
-                let fault = self.unknown(entry, map, shape, place, &mut meant, faults);
-                faults.add(fault.about(&joined(&place.path, key)));
+            } else if shape.closed && !(is_null(&entry.value) && self.names.dialect.is_service) {
+                let fault = unknown_properties::fault(self, entry, map, place, &mut meant, faults);
+                let path = joined(&place.path, key);
+                self.report([fault.about(&path)], &path, faults);
             }
         }
 
@@ -350,12 +285,12 @@ impl Properties<'_> {
             return;
         }
         for name in object.missing() {
-            let is_packaged = self.is_packaged(&joined(&place.path, name));
-            faults.add(
-                object
-                    .lacks(name)
-                    .doubted_if(is_packaged, "unless `aws cloudformation package` adds it"),
+            let path = joined(&place.path, name);
+            let fault = object.lacks(name).doubted_if(
+                self.is_packaged(&path),
+                "unless `aws cloudformation package` adds it",
             );
+            self.report([fault], &path, faults);
         }
         faults.add_any(object.unmet_groups());
     }
@@ -376,85 +311,7 @@ impl Properties<'_> {
         }
     }
 
-    /// The fault of a key that `shape` lacks. The property that it stands for is added to `meant`.
-    fn unknown(
-        &self,
-        entry: &Entry,
-        map: &Node,
-        shape: &Shape,
-        place: &Place,
-        meant: &mut Vec<SmolStr>,
-        faults: &mut Faults,
-    ) -> Fault {
-        let key = entry.key.as_str();
-        let message = format!("{} has no property {}", self.title(place), quoted(key));
-        let fault = Fault::at_key(rules::ARGUMENT, entry, message);
-        if place.outer.is_none() && RESOURCE_KEYS.contains(&key) && key != "Type" {
-            return fault.advising("it belongs beside `Properties`, not inside it");
-        }
-
-        let is_settable = |name: &&str| {
-            !self
-                .schema
-                .read_only
-                .iter()
-                .any(|path| *path == joined(&place.path, name))
-        };
-        let known: Vec<_> = shape
-            .properties
-            .iter()
-            .map(|one| one.name.as_str())
-            .filter(is_settable)
-            .collect();
-        let guess = unknown::guess_in(self.schema, key, &known, faults);
-        if let Some(guess) = guess
-            && guess.is_near_miss()
-        {
-            // With the other one set too, it is no misspelling of that.
-            let is_taken = map.get(guess.name).is_some();
-            meant.push(guess.name.into());
-            return fault
-                .suggesting(Some(guess))
-                .without_correction_if(is_taken)
-                .maybe_new_if(is_taken);
-        }
-
-        let is_common = COMMON_NAMES.contains(&key);
-        let mut outer = place.outer;
-        while let Some(above) = outer {
-            if above.shape.property(key).is_some() {
-                let home = if above.path.is_empty() {
-                    "Properties"
-                } else {
-                    &above.path
-                };
-                return fault
-                    .advising(format!("it belongs directly under {}", quoted(home)))
-                    .maybe_new_if(is_common);
-            }
-            outer = above.outer;
-        }
-
-        let homes = if faults.is_out_of_guesses() {
-            Vec::new()
-        } else {
-            unknown::places_below(self.schema, shape, key)
-        };
-        if let Some(home) = homes.first() {
-            meant.push(home.split('.').next().unwrap_or_default().into());
-            return fault
-                .advising(format!("it belongs under {}", listed(&homes)))
-                .maybe_new_if(is_common);
-        }
-        if known.len() <= 6 && !known.is_empty() {
-            return fault
-                .advising(format!("it takes {}", listed(&known)))
-                .maybe_new_if(true);
-        }
-        fault.suggesting(guess).maybe_new_if(true)
-    }
-
-    fn title(&self, place: &Place) -> String {
+    pub fn title(&self, place: &Place) -> String {
         if place.path.is_empty() {
             self.schema.name.to_string()
         } else {
@@ -462,13 +319,13 @@ impl Properties<'_> {
         }
     }
 
-    fn is_packaged(&self, path: &str) -> bool {
+    pub fn is_packaged(&self, path: &str) -> bool {
         let kind = self.schema.name.as_str();
         PACKAGED.contains(&(kind, path)) || (kind.starts_with(sam::PREFIX) && path.ends_with("Uri"))
     }
 }
 
-fn takes_scalar(shape: &Shape) -> bool {
+pub(crate) fn takes_scalar(shape: &Shape) -> bool {
     [Kind::String, Kind::Integer, Kind::Number, Kind::Boolean]
         .into_iter()
         .any(|kind| shape.allows(kind))

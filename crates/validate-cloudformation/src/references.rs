@@ -150,7 +150,11 @@ impl<'a> Resolver<'a> {
         }
 
         let fault = unknown::attribute(&schema, attribute, range, faults);
-        faults.add(fault.about(&format!("{resource}.{attribute}")));
+        faults.add(
+            fault
+                .about(&format!("{resource}.{attribute}"))
+                .after(resource),
+        );
     }
 
     /// The target of `DependsOn` or `Fn::GetAtt`. Gives whether it may exist.

@@ -99,7 +99,9 @@ pub(crate) fn check(position: usize, resolver: &mut Resolver, faults: &mut Fault
     match (schema, type_entry) {
         (Some(schema), Some(type_entry)) => {
             check_type(type_entry, &schema, names, faults);
+            faults.is_conditional = site.is_conditional;
             check_properties(resource, &schema, beside, names, faults);
+            faults.is_conditional = false;
         }
         (None, Some(_)) if kind.starts_with("Custom::") => check_custom(resource, names, faults),
         (None, Some(type_entry)) if !kind.is_empty() => {
@@ -295,7 +297,9 @@ fn check_custom(resource: &Entry, names: &Names, faults: &mut Faults) {
             || Extent::of(properties) != Extent::Whole
             || properties.get("ServiceToken").is_some()
     });
-    if !has_token && !names.dialect.is_service {
+    // One that is never made stands in for the resource that every template must have.
+    let is_conditional = resource.value.get("Condition").is_some();
+    if !has_token && !is_conditional && !names.dialect.is_service {
         let fault = Fault::at_key(
             rules::MISSING,
             resource,

@@ -33,6 +33,12 @@ const FUNCTION_PARTS: [&str; 8] = [
 pub(crate) const OWN_PROPERTIES: [&str; 5] =
     ["Environment", "Role", "Policies", "Layers", "VpcConfig"];
 
+/// Whether SAM may pass over a fault at this path. It checks a resource's own properties and those of its events.
+pub(crate) fn may_overlook(kind: &str, path: &str) -> bool {
+    let checked_levels = if path.starts_with("Events.") { 4 } else { 1 };
+    kind.starts_with(PREFIX) && path.split('.').count() > checked_levels
+}
+
 /// Whether SAM may make a resource with this logical ID.
 pub(crate) fn may_generate(name: &str, names: &Names) -> bool {
     if !names.dialect.has_sam || name.len() > 255 {

@@ -6,6 +6,7 @@ use hardpan_schemas::cloudformation::{Kind, Shape};
 use hardpan_syntax::Scalar;
 use hardpan_syntax::node::Node;
 
+use crate::calls::literal;
 use crate::dialect::has_placeholder;
 use crate::faults::{Fault, Faults, listed, quoted};
 use crate::patterns;
@@ -47,6 +48,15 @@ impl Literal<'_> {
             .or_else(|| self.out_of_range(text))
             .or_else(|| self.wrong_length(text))
             .or_else(|| self.wrong_form(text))
+    }
+
+    /// As [`Self::fault`], for a value that may stand in until another is given, and so need not look real.
+    pub fn fault_of_default(&self, faults: &mut Faults) -> Option<Fault> {
+        let text = literal(self.node).filter(|text| !text.is_empty() && !has_placeholder(text))?;
+        let fault = self
+            .not_listed(text, faults)
+            .or_else(|| self.out_of_range(text))?;
+        Some(fault.doubted_if(true, "if this value is used"))
     }
 
     fn new_fault(&self, rule: &'static str, problem: &str) -> Fault {

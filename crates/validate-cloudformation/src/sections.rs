@@ -83,6 +83,19 @@ fn check_section(entry: &Entry, resolver: &mut Resolver, faults: &mut Faults) {
             let message = format!("`{}` takes a map, not a list", entry.key);
             faults.add(Fault::at_key(rules::DECLARATION, entry, message));
         }
+        "AWSTemplateFormatVersion" if names.template.root().get("Resources").is_none() => {
+            let fault = Fault::at_key(rules::DECLARATION, entry, "a template needs `Resources`");
+            faults.add(fault.doubted_if(true, "unless a tool adds them"));
+        }
+        "Resources" if value.tag.is_none() && value.entries().is_empty() => {
+            let fault = Fault::at_key(
+                rules::DECLARATION,
+                entry,
+                "`Resources` needs at least one resource",
+            );
+            faults.add(fault.doubted_if(true, "unless a tool adds them"));
+            resolver.uses.anything = true;
+        }
         "Globals" if !names.dialect.has_sam => {
             let message = "`Globals` needs `Transform: AWS::Serverless-2016-10-31`";
             faults.add(Fault::at_key(rules::DECLARATION, entry, message));
@@ -230,7 +243,9 @@ pub(crate) fn check_keys(
             let fault = Fault::at_key(rules::DECLARATION, entry, message)
                 .advising(format!("it takes {}", listed(known)))
                 .suggesting(guess)
-                .without_correction_if(guess.is_some_and(|guess| map.get(guess.name).is_some()));
+                .without_correction_if(
+                    guess.is_some_and(|guess| guess.is_certain() && map.get(guess.name).is_some()),
+                );
             faults.add(fault);
         }
     }
@@ -325,9 +340,11 @@ fn check_output(output: &Entry, resolver: &mut Resolver, faults: &mut Faults) {
                 if let Some(form @ (Form::List | Form::Map)) = Form::of(&entry.value, names) =>
             {
                 let message = format!("an output takes a single value, not {}", form.title());
-                faults.add(
-                    Fault::at_value(rules::VALUE_TYPE, entry, message).advising("use `Fn::Join`"),
-                );
+                let fault =
+                    Fault::at_value(rules::VALUE_TYPE, entry, message).advising("use `Fn::Join`");
+                let may_be_empty = Call::of(&entry.value)
+                    .is_some_and(|call| call.target() == Some("AWS::NotificationARNs"));
+                faults.add(fault.doubted_if(may_be_empty, "unless the list is empty"));
             }
             _ => {}
         }

@@ -3,12 +3,11 @@
 use std::ops::Range;
 
 use hardpan_model::invalid::rules;
-use hardpan_schemas::cloudformation::{self, ResourceType, Shape};
-use hardpan_schemas::spelling::{Guess, Nearness};
+use hardpan_schemas::cloudformation::{self, ResourceType};
+use hardpan_schemas::spelling::{self, Guess, Nearness};
 use hardpan_syntax::node::{Entry, Node};
 
 use crate::faults::{Fault, Faults, listed, quoted};
-use crate::groups::joined;
 
 /// Endings that people leave off a name, or add to it: `Versioning` for `VersioningConfiguration`.
 const ENDINGS: [&str; 7] = [
@@ -20,8 +19,7 @@ const ENDINGS: [&str; 7] = [
     "Options",
     "List",
 ];
-/// How many levels below a key's place its right one is looked for.
-const MAX_LEVELS: usize = 3;
+const MIN_SHARED_START: usize = 10;
 
 /// A near miss among a type's own names, or else the nearest of them.
 pub(crate) fn guess_in<'k>(
@@ -54,8 +52,18 @@ pub(crate) fn guess_in<'k>(
             nearness: Nearness::Reworded,
             is_alone: forms.next().is_none(),
         }),
-        None => guess,
+        None => guess.or_else(|| with_same_start(name, known)),
     }
+}
+
+/// `ReservedConcurrentExecutions` for `ReservedConcurrencyLimit`.
+fn with_same_start<'k>(name: &str, known: &[&'k str]) -> Option<Guess<'k>> {
+    let start = name.get(..MIN_SHARED_START)?;
+    Some(Guess {
+        name: known.iter().find(|other| other.starts_with(start))?,
+        nearness: Nearness::Related,
+        is_alone: false,
+    })
 }
 
 pub(crate) fn attribute(
@@ -97,35 +105,6 @@ pub(crate) fn attribute(
         .maybe_new_if(!guess.is_some_and(|guess| guess.is_near_miss()))
 }
 
-/// The paths below a shape at which it has a property of this name. Only the nearest count.
-pub(crate) fn places_below(schema: &ResourceType, shape: &Shape, name: &str) -> Vec<String> {
-    let mut is_seen = vec![false; schema.shapes.len()];
-    let mut level = vec![(String::new(), shape)];
-    for _ in 0..MAX_LEVELS {
-        let mut next = Vec::new();
-        for (path, outer) in level {
-            for property in &outer.properties {
-                let inner = schema.body_of(&schema.shapes[property.shape]);
-                if !inner.properties.is_empty()
-                    && !std::mem::replace(&mut is_seen[property.shape], true)
-                {
-                    next.push((joined(&path, &property.name), inner));
-                }
-            }
-        }
-
-        let holders = next
-            .iter()
-            .filter(|(_, inner)| inner.property(name).is_some());
-        let places: Vec<_> = holders.map(|(path, _)| path.clone()).collect();
-        if !places.is_empty() {
-            return places;
-        }
-        level = next;
-    }
-    Vec::new()
-}
-
 /// `None` for a type that the schemas need not have: a custom resource, a module, or one from the registry.
 pub(crate) fn resource_type(
     entry: &Entry,
@@ -136,7 +115,8 @@ pub(crate) fn resource_type(
     let parts: Vec<_> = name.split("::").collect();
     let is_of_aws = name
         .get(..4)
-        .is_some_and(|start| start.eq_ignore_ascii_case("AWS:"));
+        .is_some_and(|start| start.eq_ignore_ascii_case("AWS:"))
+        || has_misspelt_owner(name);
     if (!is_of_aws && parts.len() > 1) || name.ends_with("::MODULE") || name == "AWS::CDK::Metadata"
     {
         return None;
@@ -148,7 +128,11 @@ pub(crate) fn resource_type(
         .about(name);
     let guess = faults.guess(name, cloudformation::names());
     let (["AWS", service, noun], false) = (parts.as_slice(), faults.is_out_of_guesses()) else {
-        return Some(fault.suggesting(guess));
+        return Some(
+            fault
+                .suggesting(guess)
+                .maybe_new_if(faults.is_out_of_guesses()),
+        );
     };
 
     // Services differ by a letter, as ECS and EKS do, and copy one another's nouns.
@@ -185,13 +169,23 @@ pub(crate) fn resource_type(
         return Some(fault.suggesting(Some(guess)).maybe_new_if(!is_certain));
     }
 
-    let guess = faults.guess(name, siblings).or(guess);
-    Some(
-        fault
-            .suggesting(guess)
-            .without_correction_if(true)
-            .maybe_new_if(true),
-    )
+    let nouns = siblings.iter().map(|other| &other[prefix.len()..]);
+    let meant = faults
+        .guess(noun, nouns)
+        .map(|guess| format!("{prefix}{}", guess.name));
+    let fault = match meant {
+        Some(meant) => fault.advising(format!("did you mean `{meant}`?")),
+        None => fault,
+    };
+    Some(fault.maybe_new_if(true))
+}
+
+/// Whether it is one of AWS's types but for a slip such as `ASW::`.
+fn has_misspelt_owner(name: &str) -> bool {
+    name.split_once("::").is_some_and(|(owner, rest)| {
+        spelling::guess(owner, ["AWS"]).is_some_and(|guess| guess.is_near_miss())
+            && cloudformation::get(&format!("AWS::{rest}")).is_some()
+    })
 }
 
 fn takes_all(kind: &str, properties: Option<&Node>) -> bool {

@@ -1,6 +1,7 @@
 //! A template as it is written, for checks that evaluate nothing.
 
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use hardpan_model::invalid::Invalid;
@@ -24,6 +25,10 @@ impl WrittenTemplate {
             document: Arc::clone(document),
             children: Vec::new(),
         }
+    }
+
+    pub fn path(&self) -> &Path {
+        self.document.path()
     }
 
     pub fn root(&self) -> &Node {

@@ -152,7 +152,7 @@ fn a_replacement_is_named_in_text_json_and_mcp() {
             "rds-instance-public",
             "template.yaml",
             template("AWS::RDS::DBCluster", orders),
-            "This replaces the cluster.",
+            "This replaces the resource, since `PubliclyAccessible` cannot be changed in place.",
         ),
     ];
     let mut session = Session::start(&[]);

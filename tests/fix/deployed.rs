@@ -8,6 +8,7 @@ const DISK: &str = r#"variable "encrypt" {
 resource "aws_ebs_volume" "data" {
   availability_zone = "eu-west-1a"
   encrypted         = var.encrypt
+  size              = 10
 }
 "#;
 

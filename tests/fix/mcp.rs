@@ -51,3 +51,15 @@ fn small_pages_add_up_to_the_command_lines_diff_and_nothing_is_written() {
     );
     assert_eq!(project.read("main.tf"), code);
 }
+
+#[test]
+fn a_misspelt_name_is_a_safe_fix() {
+    let template =
+        "Resources:\n  Queue:\n    Type: AWS::SQS::Queue\n    Properties:\n      DelaySecond: 5\n";
+    let arguments = json!({ "files": { "template.yaml": template }, "rule": "invalid-argument" });
+    let reply = Session::start(&[]).call("fix", arguments);
+
+    let diff = reply["diff"].as_str().unwrap();
+    assert!(diff.contains("+      DelaySeconds: 5\n"), "{reply}");
+    assert_eq!(reply["applied"][0]["rule"], "invalid-argument");
+}

@@ -200,13 +200,13 @@ impl<'a> Trial<'a> {
 
     /// Whether a new finding is one that a wrong name hid until now, and so is no reason to take a correction back.
     ///
-    /// That is any of security, and one of validity that has a correction too. Any other may mean a wrong guess.
+    /// That is any of a rule's check, and a validator's that has a correction too. Any other may mean a wrong guess.
     fn is_uncovered(&self, id: &FindingId) -> bool {
         if !self.attempts.iter().any(|attempt| attempt.is_correction) {
             return false;
         }
         let finding = self.after.finding(id);
-        !is_validity_rule(&id.rule) || finding.is_some_and(|finding| finding.correction.is_some())
+        id.flaw.is_none() || finding.is_some_and(|finding| finding.correction.is_some())
     }
 
     fn validity_fault(&self, scanned: &ScannedDeployment, id: &FindingId) -> Fault {

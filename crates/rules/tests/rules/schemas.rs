@@ -2,18 +2,24 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use hardpan_model::Value;
 use hardpan_model::value::json::from_json;
-use hardpan_model::{Language, Value};
 use hardpan_readers::Configuration;
 use hardpan_rules::{Links, Read, Rule, Subject};
 use hardpan_schemas::attributes::default_at;
+use hardpan_schemas::cloudformation;
 use hardpan_schemas::providers::{Library, built_in};
 use hardpan_schemas::releases::InUse;
 
 use crate::support::{BUILT_IN, Outcome, read};
 
 /// The rules and paths for which leaving an argument out rightly differs from writing its default.
-const TOLD_APART: [(&str, &str); 0] = [];
+const TOLD_APART: &[(&str, &str)] = &[
+    // Only an organization's graph has the setting, and nothing else shows that a graph is one.
+    ("detective-members-not-enrolled", "AutoEnableMembers"),
+    // The fault is that no policy was chosen.
+    ("kms-key-default-policy", "KeyPolicy"),
+];
 
 /// Each built-in major of the AWS provider.
 fn majors() -> Vec<(u32, InUse)> {
@@ -66,9 +72,6 @@ fn leaving_an_argument_out_is_judged_as_its_default_is() {
         let rule = &built_in.rule;
         let reads = rule.reads();
         for example in &rule.examples {
-            if example.language != Language::TERRAFORM {
-                continue;
-            }
             let mut configuration = read(example.file_name, &example.code);
             for one in &reads {
                 for (case, is_same) in comparisons(rule, one, &mut configuration) {
@@ -83,7 +86,7 @@ fn leaving_an_argument_out_is_judged_as_its_default_is() {
     }
 
     assert!(compared > 0);
-    for (rule, path) in TOLD_APART {
+    for &(rule, path) in TOLD_APART {
         let listed = differing.remove(&(rule.to_owned(), path.to_owned()));
         assert!(listed.is_some(), "{rule} no longer tells `{path}` apart");
     }
@@ -103,24 +106,42 @@ fn comparisons(rule: &Rule, read: &Read, configuration: &mut Configuration) -> V
 
         // The resource stands in for the check's other types too, of which there may be no example.
         for kind in &read.types {
-            for (major, releases) in majors() {
-                let Some(default) = default_at(kind, &read.path, &releases) else {
-                    continue;
-                };
+            for (releases, default) in defaults_of(kind, &read.path) {
+                let release = releases.highest.values().next().map(ToString::to_string);
+                let case = format!("{kind} {release:?}: {:?}", default.to_text());
                 configuration.releases = releases;
                 configuration.resources[position].kind = kind.into();
 
-                let [without, with] = [None, Some(from_json(&default))].map(|value| {
-                    let attributes = replaced(&original.attributes, &steps, value.as_ref());
+                let [without, with] = [None, Some(&default)].map(|value| {
+                    let attributes = replaced(&original.attributes, &steps, value);
                     configuration.resources[position].attributes = attributes;
                     outcomes(rule, configuration)
                 });
-                comparisons.push((format!("{kind} in {major}: {default}"), without == with));
+                comparisons.push((case, without == with));
             }
         }
         configuration.resources[position] = original;
     }
     comparisons
+}
+
+/// The default at a path in CloudFormation's schema, or in each major that has one.
+fn defaults_of(kind: &str, path: &str) -> Vec<(InUse, Value)> {
+    let mut defaults = Vec::new();
+    if let Some(schema) = cloudformation::get(kind)
+        && let Some(property) = schema.property_at(path)
+        && !property.required
+        && let Some(default) = &schema.shapes[property.shape].default
+    {
+        defaults.push((InUse::default(), from_json(default)));
+    }
+
+    for (_, releases) in majors() {
+        if let Some(default) = default_at(kind, path, &releases) {
+            defaults.push((releases, from_json(&default)));
+        }
+    }
+    defaults
 }
 
 /// To the user, a rule that does not apply has passed.

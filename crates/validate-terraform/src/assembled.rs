@@ -82,10 +82,13 @@ fn sign_of_assembly(tree: &Tree, module: &Module, names: usize) -> Option<&'stat
     }
     let dir = &module.dir;
 
+    let top = repository_root(dir).filter(|top| tree.is_dir(top));
+    let is_subfolder = top.is_some_and(|top| top != dir);
+
     let has_variables = module.variables.iter().len() > 0;
-    let has_been_run = has_backend(module) || tree.is_file(&dir.join(LOCK_FILE));
-    if names >= MIN_NAMES_OF_A_FILE && has_variables && has_been_run {
-        return Some("it has state or a lock file and lacks so many");
+    let is_in_use = is_subfolder || has_backend(module) || tree.is_file(&dir.join(LOCK_FILE));
+    if names >= MIN_NAMES_OF_A_FILE && has_variables && is_in_use {
+        return Some("it declares some variables and lacks so many names");
     }
 
     for entry in tree.entries(dir, MAX_ENTRIES) {
@@ -98,7 +101,6 @@ fn sign_of_assembly(tree: &Tree, module: &Module, names: usize) -> Option<&'stat
         }
     }
 
-    let top = repository_root(dir).filter(|top| tree.is_dir(top));
     let folders = dir
         .ancestors()
         .take_while(|above| above.starts_with(top.unwrap_or(dir)));
@@ -119,7 +121,7 @@ fn sign_of_assembly(tree: &Tree, module: &Module, names: usize) -> Option<&'stat
 
     let is_bare =
         !has_variables && module.settings.is_empty() && module.providers.iter().len() == 0;
-    if is_bare && top.is_some_and(|top| top != dir) {
+    if is_bare && is_subfolder {
         return Some("it has no `terraform`, `provider` or `variable` block of its own");
     }
     None

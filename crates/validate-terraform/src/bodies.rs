@@ -330,7 +330,7 @@ impl BodyChecker<'_> {
 
         let path = place.path_of(&field.name);
         let what = if field.block.is_some() {
-            format!("a `{path}` block")
+            format!("the block `{path}`")
         } else {
             format!("`{path}`")
         };

@@ -138,10 +138,12 @@ impl ValueChecker<'_> {
             Some("with the values known here")
         } else if resource.is_of_stand_in() {
             Some("as far as the catalog knows the module")
+        } else if origin.is_given && !fault.is_choice {
+            Some("a variable file may hold a placeholder")
         } else {
             None
         };
-        if caveat.is_some() && !fault.is_choice {
+        if caveat.is_some() && !fault.is_choice && (may_be_overridden || !origin.is_given) {
             return;
         }
 

@@ -1,6 +1,7 @@
 //! Recognises code that was written for a Terraform whose language differed, and may still be run with it.
 
 use hardpan_model::invalid::{Invalid, rules};
+use hardpan_readers::terraform::Module;
 use hardpan_schemas::version::Constraint;
 
 use crate::module_tree::{ModuleTree, has_backend};
@@ -13,7 +14,10 @@ pub const QUOTED_TYPE: &str = "a type is written without quotes";
 /// the releases which took that form.
 pub fn weaken_if_old(tree: &ModuleTree, found: &mut [Invalid]) {
     let has_history = tree.is_reusable || has_backend(tree.root());
-    if !has_history || !found.iter().any(is_old_form) || !allows_old_terraform(tree) {
+    if !has_history
+        || !found.iter().any(|invalid| is_old_form(tree, invalid))
+        || !allows_old_terraform(tree)
+    {
         return;
     }
 
@@ -25,12 +29,23 @@ pub fn weaken_if_old(tree: &ModuleTree, found: &mut [Invalid]) {
     }
 }
 
-fn is_old_form(invalid: &Invalid) -> bool {
+fn is_old_form(tree: &ModuleTree, invalid: &Invalid) -> bool {
     match invalid.rule {
         rules::FUNCTION => matches!(invalid.subject.as_str(), "list" | "map"),
         rules::DECLARATION => invalid.message == QUOTED_TYPE,
+        // `tags { … }` is a common slip today too.
+        rules::BLOCK => has_only_quoted_references(tree.root()),
         _ => false,
     }
+}
+
+/// Before Terraform 0.12, every reference was written inside text.
+fn has_only_quoted_references(module: &Module) -> bool {
+    let has = |text: &str| module.files.iter().any(|file| file.text.contains(text));
+    has("= \"${")
+        && !["= var.", "= local.", "= module.", "= data.", "= aws_"]
+            .into_iter()
+            .any(has)
 }
 
 fn allows_old_terraform(tree: &ModuleTree) -> bool {

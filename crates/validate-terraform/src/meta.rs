@@ -12,7 +12,7 @@ use hardpan_syntax::hcl::{Attribute, Block, Body, Expr, ExprKind, Step};
 use crate::expressions::{Guard, Typer};
 use crate::form::Form;
 use crate::module_tree::is_whole;
-use crate::notes::start_of;
+use crate::notes::{start_of, weaken};
 use crate::requirements;
 use crate::scope::{Described, Scope};
 use crate::steps::is_written_out;
@@ -231,12 +231,25 @@ pub fn check_provider(typer: &Typer, expr: &Expr) {
         .iter()
         .map(|(address, _)| address.as_str());
     let hint = hardpan_schemas::spelling::suggestion(scope.guess(&address, known));
-    typer.refuse(
-        rules::REFERENCE,
-        expr.span,
-        &address,
-        format!("no `provider` block is `{address}`{hint}"),
-    );
+    let message = format!("no `provider` block is `{address}`{hint}");
+    let mut invalid = typer.invalid(rules::REFERENCE, expr.span, &address, message);
+
+    // Wrappers generate all of a provider's blocks. Then one finding stands for every use.
+    if !scope
+        .module
+        .providers
+        .iter()
+        .any(|(_, block)| block.label(0) == name)
+    {
+        if !scope.is_first_mention(&address) {
+            return;
+        }
+        weaken(
+            &mut invalid,
+            "this folder does not configure the provider at all, so a wrapper may",
+        );
+    }
+    scope.report(invalid);
 }
 
 /// Checks a resource's `lifecycle`, `provisioner` and `connection` blocks. `of` is its schema, if there is one.

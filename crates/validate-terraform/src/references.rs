@@ -11,7 +11,7 @@ use hardpan_syntax::hcl::{Block, Expr, ExprKind, Step};
 use smol_str::{SmolStr, format_smolstr};
 
 use crate::assembled::Undeclared;
-use crate::expressions::Typer;
+use crate::expressions::{Guard, Typer};
 use crate::module_tree::is_whole;
 use crate::notes::alternatives;
 use crate::steps::{follow, follow_in_resource, index_fault, is_written_out};
@@ -287,7 +287,9 @@ impl<'a> Reference<'a> {
         let key = key.to_text().unwrap_or_default();
 
         let message = if let Some(count) = constant("count").and_then(|count| count.to_number()) {
-            if key.parse::<f64>().is_ok_and(|index| index < count) {
+            // A block that is switched off with `count = 0` is often read by others that are off too.
+            let is_switched_off = count == 0.0 && typer.guard > Guard::None;
+            if is_switched_off || key.parse::<f64>().is_ok_and(|index| index < count) {
                 return;
             }
             format!("`{address}` has a `count` of {count}, so it has no instance [{key}]")
@@ -303,7 +305,6 @@ impl<'a> Reference<'a> {
             return;
         };
 
-        // A block that is switched off with `count = 0` is often read by others that are off too.
         typer.fail(self.expr, index_fault(typer, self.expr, message));
     }
 

@@ -238,6 +238,14 @@ impl Releases {
             }
 
             let all = library.releases_of(source);
+
+            // It has no releases of its own, and hardly changes.
+            if let Some(built_in) = all
+                .first()
+                .filter(|_| source == requirements::BUILT_IN_SOURCE)
+            {
+                allowed = built_in.header.release.to_string();
+            }
             let has_other_major = !all.is_empty();
             match Release::new(source, all, allowed) {
                 Some(release) => {

@@ -14,7 +14,7 @@ use crate::module_tree::ModuleTree;
 use crate::notes::{Owner, Verdict};
 
 pub const LOCK_FILE: &str = ".terraform.lock.hcl";
-const BUILT_IN_SOURCE: &str = "terraform.io/builtin/terraform";
+pub const BUILT_IN_SOURCE: &str = "terraform.io/builtin/terraform";
 /// Earlier releases took forms that are now refused, such as `type = "string"` and `list(…)`.
 pub const OLDEST_TERRAFORM: Version = Version([0, 15, 0]);
 

@@ -10,7 +10,7 @@ use hardpan_schemas::spelling::{self, Guess};
 use hardpan_schemas::version::Version;
 use hardpan_syntax::hcl::{Attribute, Block};
 use hardpan_syntax::{File, Pos, Span};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use crate::assembled::{self, Undeclared};
@@ -53,6 +53,7 @@ pub struct Scope<'a> {
     local_depth: Cell<usize>,
     variable_types: RefCell<FxHashMap<SmolStr, Ty>>,
     comparisons: Cell<usize>,
+    mentioned: RefCell<FxHashSet<SmolStr>>,
     pub uses: RefCell<Uses>,
     /// These are judged together, once all are known.
     pub undeclared: RefCell<Vec<Undeclared>>,
@@ -82,6 +83,7 @@ impl<'a> Scope<'a> {
             local_depth: Cell::new(0),
             variable_types: RefCell::default(),
             comparisons: Cell::new(0),
+            mentioned: RefCell::default(),
             uses: RefCell::default(),
             undeclared: RefCell::default(),
             found: RefCell::default(),
@@ -90,6 +92,11 @@ impl<'a> Scope<'a> {
 
     pub fn report(&self, invalid: Invalid) {
         self.found.borrow_mut().push(invalid);
+    }
+
+    /// True only the first time that it is asked about a subject.
+    pub fn is_first_mention(&self, subject: &str) -> bool {
+        self.mentioned.borrow_mut().insert(subject.into())
     }
 
     /// Runs `check`, and weakens what it finds inside `span`.

@@ -116,6 +116,10 @@ impl UnknownField<'_> {
                 .is_some_and(|field| self.is_read || field.usage != Usage::ReadOnly)
         };
 
+        if schema.name == "data.terraform_remote_state" && self.is_read {
+            return Some("inside `outputs`".to_owned());
+        }
+
         let inner = self
             .fields
             .iter()

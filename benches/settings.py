@@ -15,3 +15,6 @@ class Settings:
     checkov: Path | None
     tfmodsearch: Path | None
     osv_scanner: Path | None
+    tofu: Path | None
+    # A Python that has the package.
+    cloudformation_validate: Path | None

@@ -422,6 +422,35 @@ Resources:
 }
 
 #[test]
+fn a_file_that_is_merged_with_others_gets_one_unconfirmed_finding() {
+    check(
+        "
+AWSTemplateFormatVersion: '2010-09-09'
+Resources:
+  Jobs:
+    Type: AWS::SQS::Queue
+    Properties:
+      QueueName: !Sub ${Environment}-jobs #> unconfirmed: unless a tool merges
+      KmsMasterKeyId: !If [HasKey, !GetAtt MainKey.Arn, !Ref AWS::NoValue]
+      DelaySecond: 1 #> argument: did you mean `DelaySeconds`?
+",
+    );
+    check(
+        "
+Transform: AWS::Serverless-2016-10-31
+Parameters:
+  Stage: {Type: String}
+Globals:
+  Function: {Timeout: 3}
+Resources:
+  Topic:
+    Type: AWS::SNS::Topic
+    Properties: {DisplayName: !Ref Authorizer.Alias} #> unconfirmed: unless a tool merges
+",
+    );
+}
+
+#[test]
 fn a_service_may_name_and_extend_what_the_framework_makes() {
     check_files(&[(
         "serverless.yml",

@@ -1,7 +1,7 @@
 //! What rewrites a template before CloudFormation judges it.
 
 use hardpan_readers::cloudformation::WrittenTemplate;
-use hardpan_syntax::node::Node;
+use hardpan_syntax::node::{Entry, Node};
 
 /// Transforms that leave alone what is checked here.
 const HARMLESS_TRANSFORMS: [&str; 2] = ["AWS::SecretsManager", "AWS::CodeDeployBlueGreen"];
@@ -17,6 +17,8 @@ const FOREIGN_SECTIONS: [&str; 8] = [
     "Fn::Transform",
 ];
 
+/// How many declarations the author of a whole template, with parameters, may have forgotten.
+const MAX_FORGOTTEN: usize = 4;
 const PART_FOLDERS: [&str; 4] = ["modules", "fragments", "partials", "snippets"];
 
 #[derive(Clone, Copy, Default)]
@@ -62,9 +64,30 @@ impl Dialect {
     }
 }
 
-/// Whether the file seems to be a part that a tool puts into a template: a module of Rain's, or what Chalice merges.
-pub(crate) fn is_fragment(template: &WrittenTemplate) -> bool {
+/// Whether the file seems to be a part that a tool puts into a template, as `rain merge` and Chalice do.
+///
+/// `absent_count` is how many distinct names it uses and does not declare.
+pub(crate) fn is_fragment(template: &WrittenTemplate, absent_count: usize) -> bool {
     let root = template.root();
+    let resources = root.get("Resources").map_or(&[][..], Node::entries);
+
+    // `Globals` for functions, with no function, are meant for those of other files.
+    let is_function = |entry: &Entry| {
+        entry.value.get("Type").and_then(Node::as_str) == Some("AWS::Serverless::Function")
+    };
+    let has_globals = root
+        .get("Globals")
+        .is_some_and(|globals| globals.get("Function").is_some());
+    let max_forgotten = if has_globals && !resources.iter().any(is_function) {
+        0
+    } else if root.get("Parameters").is_none() {
+        1
+    } else {
+        MAX_FORGOTTEN
+    };
+    if absent_count > max_forgotten {
+        return true;
+    }
     if root.get("AWSTemplateFormatVersion").is_some() || template.is_service() {
         return false;
     }
@@ -74,9 +97,9 @@ pub(crate) fn is_fragment(template: &WrittenTemplate) -> bool {
         .parent()
         .and_then(|folder| folder.file_name());
     let folder = folder.unwrap_or_default().to_string_lossy().to_lowercase();
-    let mut resources = root.get("Resources").map_or(&[][..], Node::entries).iter();
+
     PART_FOLDERS.iter().any(|word| folder.ends_with(word))
-        || resources.any(|entry| {
+        || resources.iter().any(|entry| {
             entry.value.entries().len() == 1 && entry.value.get("Properties").is_some()
         })
 }

@@ -34,6 +34,8 @@ pub(crate) struct Fault {
     /// What may stand before it, as `Queue.` does before an attribute.
     qualifier: String,
     meant: Option<String>,
+    /// Another file could declare what it lacks, if the two are merged.
+    lacks_declaration: bool,
 }
 
 impl Fault {
@@ -53,6 +55,7 @@ impl Fault {
             written: None,
             qualifier: String::new(),
             meant: None,
+            lacks_declaration: false,
         }
     }
 
@@ -100,6 +103,11 @@ impl Fault {
             self.advice = spelling::suggestion(Some(guess));
             self.meant = guess.is_certain().then(|| guess.name.to_owned());
         }
+        self
+    }
+
+    pub fn of_absent_declaration(mut self) -> Self {
+        self.lacks_declaration = true;
         self
     }
 
@@ -188,6 +196,8 @@ pub(crate) struct Faults<'a> {
     seen: FxHashSet<(usize, usize, String)>,
     comparisons: usize,
     is_fragment: bool,
+    /// What it uses and does not declare, apart from misspellings.
+    absent: FxHashSet<String>,
     /// A condition decides whether what is being checked is ever sent to a service.
     pub is_conditional: bool,
 }
@@ -201,14 +211,15 @@ impl<'a> Faults<'a> {
             seen: FxHashSet::default(),
             comparisons: 0,
             is_fragment: false,
+            absent: FxHashSet::default(),
             is_conditional: false,
         }
     }
 
-    /// Nothing is certain in a file that is only part of a template.
-    pub fn of_fragment_if(self, is_fragment: bool) -> Self {
+    /// The file is only part of a template, so what it lacks may be in another part.
+    pub fn of_fragment(self) -> Self {
         Self {
-            is_fragment,
+            is_fragment: true,
             ..self
         }
     }
@@ -248,13 +259,28 @@ impl<'a> Faults<'a> {
         self.comparisons > MAX_COMPARISONS
     }
 
+    /// How many distinct names and transforms it uses and does not declare.
+    pub fn absent_count(&self) -> usize {
+        self.absent.len()
+    }
+
     pub fn add(&mut self, fault: Fault) {
+        if fault.lacks_declaration && fault.meant.is_none() {
+            // One finding is enough to say that a file does not stand alone.
+            if self.is_fragment && !self.absent.is_empty() {
+                return;
+            }
+            self.absent.insert(fault.subject.clone());
+        }
+
         // Deployed templates have wrong values in branches that are never taken. A wrong name is a slip all the same.
         let may_be_unused = self.is_conditional && fault.rule != rules::ARGUMENT;
+        let may_be_mended = fault.lacks_declaration
+            || [rules::REFERENCE, rules::MISSING, rules::DECLARATION].contains(&fault.rule);
         let fault = fault
             .doubted_if(may_be_unused, "if its condition ever holds")
             .doubted_if(
-                self.is_fragment,
+                self.is_fragment && may_be_mended,
                 "unless a tool merges this file into a template",
             );
 

@@ -112,7 +112,7 @@ pub(crate) fn wrong_source(properties: &Properties, call: &Call, place: &Place) 
     let Some(given) = source.shapes[position].format.as_deref() else {
         // A `Ref` gives a resource's own name or ID, which is no other type's.
         let is_of_other_type = attribute.is_empty()
-            && source.name != due_type
+            && !source.name.ends_with(due_type.rsplit("::").next()?)
             && !STAND_INS.iter().any(|start| source.name.starts_with(start));
         let message = format!(
             "{} takes an {due}, and {} is an {}",

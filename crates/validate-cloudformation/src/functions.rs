@@ -141,10 +141,8 @@ fn check_call(call: &Call, mut site: Site, resolver: &mut Resolver, faults: &mut
         && !resolver.names.dialect.has_extensions
     {
         let message = needs_extensions(if has_default { "DefaultValue" } else { &title });
-        faults.add(
-            Fault::new(rules::FUNCTION, call.range.clone(), &title, message)
-                .maybe_new_if(has_default),
-        );
+        let fault = Fault::new(rules::FUNCTION, call.range.clone(), "Transform", message);
+        faults.add(fault.of_absent_declaration().maybe_new_if(has_default));
     }
 
     match (call.name, argument.items()) {

@@ -34,9 +34,15 @@ use crate::names::Names;
 /// The faults of one template. They are worked out once, however many environments it has.
 pub fn validate(template: &WrittenTemplate) -> &[Invalid] {
     template.faults(|| {
-        let mut faults = Faults::new(template).of_fragment_if(dialect::is_fragment(template));
-        if let Some(dialect) = Dialect::of(template) {
-            let names = Names::new(template, dialect);
+        let Some(dialect) = Dialect::of(template) else {
+            return Vec::new();
+        };
+        let names = Names::new(template, dialect);
+
+        let mut faults = Faults::new(template);
+        sections::check(&names, &mut faults);
+        if dialect::is_fragment(template, faults.absent_count()) {
+            faults = Faults::new(template).of_fragment();
             sections::check(&names, &mut faults);
         }
         faults.finish()

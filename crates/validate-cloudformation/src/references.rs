@@ -90,7 +90,9 @@ impl<'a> Resolver<'a> {
             fault.advising(format!("did you mean `{pseudo}`?"))
         } else {
             let known = names.parameters.keys().chain(names.resources.keys());
-            fault.suggesting(faults.guess(name, known.chain(PSEUDO_PARAMETERS)))
+            fault
+                .of_absent_declaration()
+                .suggesting(faults.guess(name, known.chain(PSEUDO_PARAMETERS)))
         };
         faults.add(fault);
     }
@@ -176,7 +178,9 @@ impl<'a> Resolver<'a> {
                 self.uses.parameters.insert(position);
                 fault.advising("it is a parameter, which only `Ref` takes")
             }
-            None => fault.suggesting(faults.guess(name, self.names.resources.keys())),
+            None => fault
+                .of_absent_declaration()
+                .suggesting(faults.guess(name, self.names.resources.keys())),
         };
         faults.add(fault);
         false
@@ -326,5 +330,6 @@ fn undeclared(
     let message = format!("no {what} is called {}", quoted(name));
     Fault::new(rules::REFERENCE, node.written(), name, message)
         .on(name)
+        .of_absent_declaration()
         .suggesting(faults.guess(name, section.keys()))
 }

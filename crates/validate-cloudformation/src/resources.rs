@@ -246,7 +246,8 @@ fn check_type(entry: &Entry, schema: &ResourceType, names: &Names, faults: &mut 
             "{} needs `Transform: AWS::Serverless-2016-10-31`",
             schema.name
         );
-        faults.add(Fault::at_value(rules::RESOURCE_TYPE, entry, message));
+        let fault = Fault::at_value(rules::RESOURCE_TYPE, entry, message);
+        faults.add(fault.about("Transform").of_absent_declaration());
     }
 
     if let Some(lifecycle) = &schema.lifecycle

@@ -3,12 +3,16 @@
     python3 scripts/check_examples.py aws [--version 6] [--every N] [--only TYPE...] [--data-sources] [--verbose]
     python3 scripts/check_examples.py cloudformation
 
+With `--version` and `--learn`, the fields that the provider missed are added to crates/reference/data/required.tsv.
+Build and run it again, until that file stays the same.
+
 `tofu` must find the provider's release with no network, as it does after `source .ci/tools.sh`.
 """
 
 import argparse
 import gzip
 import json
+import re
 import statistics
 import subprocess
 import tempfile
@@ -20,6 +24,10 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT / "crates/schemas/data"
+REQUIRED = ROOT / "crates/reference/data/required.tsv"
+# The first names a whole path, and the second a field of the block that the error points to.
+MISSING_PATH = re.compile(r"Block (\S+) must have a configuration value")
+MISSING_NAME = re.compile(r'The argument "(\w+)" is required|Insufficient (\w+) blocks')
 # A provider stops answering after about a thousand types.
 BATCH = 400
 GATE = {"medium", "high", "critical"}
@@ -33,6 +41,17 @@ class Example:
     seconds: float
     findings: list[dict[str, Any]]
     refusals: list[str] = field(default_factory=list)
+    missing: set[str] = field(default_factory=set)
+
+    def note_missing(self, error: str, line: int) -> None:
+        if found := MISSING_PATH.search(error):
+            self.missing.add(re.sub(r"\[.*?\](?=\.|$)", "", found[1]))
+        elif found := MISSING_NAME.search(error):
+            blocks: list[str] = []
+            for text in self.code.splitlines()[:line]:
+                if opening := re.match(r"( *)(\w+) [^=]*{", text):
+                    blocks[len(opening[1]) // 2 :] = [opening[2]]
+            self.missing.add(".".join([*blocks[1:], found[1] or found[2]]))
 
 
 class Server:
@@ -101,6 +120,7 @@ def validate_terraform(examples: list[Example], folder: Path) -> None:
         if not module.isdigit():
             raise SystemExit(f"the whole batch failed: {text}")
         examples[int(module)].refusals.append(text)
+        examples[int(module)].note_missing(text, diagnostic["range"]["start"]["line"])
 
 
 def validate_templates(examples: list[Example], folder: Path) -> None:
@@ -136,6 +156,12 @@ def report(examples: list[Example], verbose: bool) -> None:
     print(f"the largest has {max(example.reply_bytes for example in examples)} bytes")
 
 
+def learn(examples: list[Example], major: str) -> None:
+    rows = set(REQUIRED.read_text().splitlines())
+    rows |= {f"{example.name}\t{major}\t{path}" for example in examples for path in example.missing}
+    REQUIRED.write_text("".join(f"{row}\n" for row in sorted(rows)))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("provider")
@@ -143,6 +169,7 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1)
     parser.add_argument("--only", nargs="+")
     parser.add_argument("--data-sources", action="store_true")
+    parser.add_argument("--learn", action="store_true")
     parser.add_argument("--verbose", action="store_true")
     parser.add_argument("--hardpan", default=str(ROOT / "target/release/hardpan"))
     options = parser.parse_args()
@@ -158,6 +185,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             validate(examples[start : start + BATCH], Path(folder))
     report(examples, options.verbose)
+    if options.learn:
+        learn(examples, options.version)
 
 
 if __name__ == "__main__":

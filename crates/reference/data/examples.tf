@@ -1023,3 +1023,232 @@ resource "aws_workspaces_workspace" "example" {
   user_volume_encryption_enabled = true
   volume_encryption_key          = var.kms_key_arn
 }
+
+# aws_appsync_graphql_api
+resource "aws_appsync_graphql_api" "example" {
+  authentication_type = "AWS_IAM"
+}
+
+# aws_bedrockagentcore_api_key_credential_provider
+resource "aws_bedrockagentcore_api_key_credential_provider" "example" {
+  api_key_wo         = var.api_key
+  api_key_wo_version = 1
+}
+
+# aws_cloudformation_type
+resource "aws_cloudformation_type" "example" {
+  type_name = var.type_name
+}
+
+# aws_cloudwatch_log_delivery_destination
+resource "aws_cloudwatch_log_delivery_destination" "example" {
+  delivery_destination_configuration {
+    destination_resource_arn = var.log_group_arn
+  }
+}
+
+# aws_cognito_managed_login_branding
+resource "aws_cognito_managed_login_branding" "example" {
+  use_cognito_provided_values = true
+}
+
+# aws_directory_service_directory
+resource "aws_directory_service_directory" "example" {
+  name = var.domain_name
+}
+
+# aws_directory_service_region
+resource "aws_directory_service_region" "example" {
+  region_name = var.region_name
+}
+
+# aws_dms_endpoint
+resource "aws_dms_endpoint" "example" {
+  engine_name = "postgres"
+  ssl_mode    = "require"
+}
+
+# aws_elb
+resource "aws_elb" "example" {
+  internal = true
+  subnets  = var.subnet_ids
+
+  listener {
+    lb_protocol        = "https"
+    lb_port            = 443
+    instance_protocol  = "https"
+    instance_port      = 443
+    ssl_certificate_id = var.certificate_arn
+  }
+}
+
+resource "aws_lb_ssl_negotiation_policy" "example" {
+  name          = "example"
+  load_balancer = aws_elb.example.id
+  lb_port       = 443
+
+  attribute {
+    name  = "Reference-Security-Policy"
+    value = "ELBSecurityPolicy-TLS-1-2-2017-01"
+  }
+}
+
+# aws_lakeformation_opt_in
+resource "aws_lakeformation_opt_in" "example" {
+  principal {
+    data_lake_principal_identifier = var.principal_arn
+  }
+
+  resource_data {
+    database {
+      name = var.database_name
+    }
+  }
+}
+
+# aws_odb_cloud_vm_cluster aws_odb_cloud_autonomous_vm_cluster
+resource "aws_odb_cloud_vm_cluster" "example" {
+  odb_network_id                  = var.odb_network_id
+  cloud_exadata_infrastructure_id = var.infrastructure_id
+}
+
+# aws_odb_network_peering_connection
+resource "aws_odb_network_peering_connection" "example" {
+  odb_network_id = var.odb_network_id
+}
+
+# aws_paymentcryptography_key_alias
+resource "aws_paymentcryptography_key_alias" "example" {
+  alias_name = "alias/example"
+}
+
+# aws_s3control_directory_bucket_access_point_scope
+resource "aws_s3control_directory_bucket_access_point_scope" "example" {
+  name = var.access_point_name
+}
+
+# aws_transfer_host_key
+resource "aws_transfer_host_key" "example" {
+  host_key_body_wo = var.private_key
+}
+
+# aws_appfabric_ingestion_destination
+resource "aws_appfabric_ingestion_destination" "example" {
+  destination_configuration {
+    audit_log {
+      destination {
+        s3_bucket {
+          bucket_name = var.bucket_name
+        }
+      }
+    }
+  }
+}
+
+# aws_bedrockagentcore_gateway
+resource "aws_bedrockagentcore_gateway" "example" {
+  authorizer_type = "AWS_IAM"
+}
+
+# aws_lakeformation_data_cells_filter
+resource "aws_lakeformation_data_cells_filter" "example" {
+  table_data {
+    name             = "example"
+    table_catalog_id = var.catalog_id
+    database_name    = var.database_name
+    table_name       = var.table_name
+    column_names     = var.column_names
+
+    row_filter {
+      filter_expression = var.filter_expression
+    }
+  }
+}
+
+# aws_networkfirewall_tls_inspection_configuration
+resource "aws_networkfirewall_tls_inspection_configuration" "example" {
+  tls_inspection_configuration {
+    server_certificate_configuration {
+      certificate_authority_arn = var.certificate_authority_arn
+
+      scope {
+        protocols = [6]
+
+        destination {
+          address_definition = var.cidr_block
+        }
+      }
+    }
+  }
+}
+
+# aws_quicksight_refresh_schedule
+resource "aws_quicksight_refresh_schedule" "example" {
+  schedule {
+    refresh_type = "FULL_REFRESH"
+
+    schedule_frequency {
+      interval = "HOURLY"
+    }
+  }
+}
+
+# aws_rekognition_stream_processor
+resource "aws_rekognition_stream_processor" "example" {
+  output {
+    kinesis_data_stream {
+      arn = var.data_stream_arn
+    }
+  }
+
+  settings {
+    face_search {
+      collection_id = var.collection_id
+    }
+  }
+}
+
+# data.aws_appconfig_application data.aws_cloudfront_response_headers_policy data.aws_datazone_domain data.aws_opensearchserverless_collection data.aws_outposts_site data.aws_servicecatalogappregistry_attribute_group
+data "aws_appconfig_application" "example" {
+  name = var.name
+}
+
+# data.aws_cloudfront_connection_group data.aws_cloudfront_distribution_tenant data.aws_ec2_service_link_virtual_interface
+data "aws_cloudfront_connection_group" "example" {
+  id = var.id
+}
+
+# data.aws_synthetics_runtime_version
+data "aws_synthetics_runtime_version" "example" {
+  latest = true
+}
+
+# aws_apigatewayv2_routing_rule
+resource "aws_apigatewayv2_routing_rule" "example" {
+  condition {
+    match_base_paths {
+      any_of = ["example"]
+    }
+  }
+}
+
+# aws_appsync_api
+resource "aws_appsync_api" "example" {
+  event_config {
+    auth_provider {
+      auth_type = "AWS_IAM"
+    }
+
+    connection_auth_mode {
+      auth_type = "AWS_IAM"
+    }
+
+    default_publish_auth_mode {
+      auth_type = "AWS_IAM"
+    }
+
+    default_subscribe_auth_mode {
+      auth_type = "AWS_IAM"
+    }
+  }
+}

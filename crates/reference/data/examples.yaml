@@ -817,3 +817,35 @@ Rules:
 RootVolumeEncryptionEnabled: true
 UserVolumeEncryptionEnabled: true
 VolumeEncryptionKey: !Ref KmsKeyArn
+
+# AWS::IAM::WorkloadIdentityTemplate
+Name: example
+PathPattern: !Ref PathPattern
+WorkloadIdentityProviderArn: !Ref ProviderArn
+
+# AWS::MSK::Replicator
+KafkaClusters:
+  - AmazonMskCluster:
+      MskClusterArn: !Ref SourceClusterArn
+    VpcConfig:
+      SubnetIds: !Ref SourceSubnetIds
+  - AmazonMskCluster:
+      MskClusterArn: !Ref TargetClusterArn
+    VpcConfig:
+      SubnetIds: !Ref TargetSubnetIds
+
+# AWS::BedrockAgentCore::GatewayRateLimit
+DimensionKeys:
+  - toolName
+Entries:
+  - Dimensions:
+      toolName: !Ref ToolName
+    Requests:
+      - Period: minute
+        Rate: 100
+
+# AWS::ObservabilityAdmin::Connector
+ConnectorConfiguration:
+  Azure:
+    ClientIdentifier: !Ref ClientIdentifier
+    TenantIdentifier: !Ref TenantIdentifier

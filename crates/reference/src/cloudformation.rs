@@ -7,7 +7,7 @@ use hardpan_schemas::providers::Bounds;
 
 use crate::name::{self, FoundTemplateType};
 use crate::rules;
-use crate::sheet::{Section, Sheet, field_line, listed, path_in, plain};
+use crate::sheet::{Section, Sheet, field_line, listed, parent_of, path_in, plain};
 
 /// A longer pattern helps nobody to write a value, and is shown only when its property is asked for.
 const MAX_PATTERN_BYTES: usize = 120;
@@ -28,10 +28,7 @@ pub fn describe(found: &FoundTemplateType, sheet: &mut Sheet) {
     }
 
     let property = schema.property_at(path);
-    let body = match property {
-        Some(property) => schema.body_of(&schema.shapes[property.shape]),
-        None => schema.root(),
-    };
+    let body = body_at(schema, path);
     if let Some(step) = &found.unknown_step {
         let names = body.properties.iter().map(|other| other.name.as_str());
         let note = name::lacks(&sheet.head.name, step, names);
@@ -40,13 +37,8 @@ pub fn describe(found: &FoundTemplateType, sheet: &mut Sheet) {
     add_properties(schema, body, path, sheet);
 
     if let Some(property) = property {
-        let facts = facts_of(
-            schema,
-            &schema.shapes[property.shape],
-            property,
-            path,
-            Section::Field,
-        );
+        let parent = body_at(schema, parent_of(path));
+        let facts = facts_of(schema, parent, property, path, Section::Field);
         let kind = kind_of(schema, &schema.shapes[property.shape]);
         sheet.add_unfiltered(Section::Field, &field_line(path, &kind, &facts));
         sheet.add_values(body.values.iter().map(ToString::to_string).collect());
@@ -57,6 +49,14 @@ pub fn describe(found: &FoundTemplateType, sheet: &mut Sheet) {
         sheet.add(Section::Attributes, field_line(&attribute.name, &kind, &[]));
     }
     rules::add(&schema.name, sheet);
+}
+
+/// The body inside the property at a path, or the type's own for an empty path.
+fn body_at<'a>(schema: &'a ResourceType, path: &str) -> &'a Shape {
+    match schema.property_at(path) {
+        Some(property) => schema.body_of(&schema.shapes[property.shape]),
+        None => schema.root(),
+    }
 }
 
 /// A body whose properties are yet to be listed.

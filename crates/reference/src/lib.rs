@@ -5,10 +5,12 @@
 
 mod cloudformation;
 mod example;
+mod field;
 mod iam;
 mod name;
 pub mod providers;
 pub mod question;
+mod required;
 mod rules;
 mod sheet;
 mod terraform;

@@ -252,3 +252,7 @@ pub fn path_in(parent: &str, name: &str) -> String {
     }
     format!("{parent}.{name}")
 }
+
+pub fn parent_of(path: &str) -> &str {
+    path.rsplit_once('.').map_or("", |(parent, _)| parent)
+}

@@ -3,26 +3,26 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use hardpan_schemas::providers::{Bounds, Field, Form, Nesting, Type, TypeSchema, Usage};
+use hardpan_schemas::providers::{Field, TypeSchema, Usage};
 
+use crate::field::{kind_of, limits_of};
 use crate::providers::choice::FoundType;
-use crate::sheet::{Section, Sheet, field_line, listed, path_in, plain};
-use crate::{name, rules};
-
-/// How many levels of an object type's members a line shows.
-const MEMBER_LEVELS: usize = 2;
+use crate::sheet::{Section, Sheet, field_line, listed, parent_of, path_in, plain};
+use crate::{name, required, rules};
 
 pub fn describe(found: &FoundType, sheet: &mut Sheet) {
     let FoundType { schema, path, .. } = found;
     let writer = Writer {
         found,
         twin: found.built_in_twin(),
+        demanded: required::paths_of(&schema.name, Some(found.provider.major())),
     };
     writer.add_head(sheet);
     writer.add_notes_on_missing(sheet);
 
     let Some(field) = schema.field_at(path) else {
         writer.add_fields(schema.fields(), sheet);
+        writer.add_filled_in(sheet);
         rules::add(&schema.name, sheet);
         return;
     };
@@ -41,6 +41,7 @@ pub fn describe(found: &FoundType, sheet: &mut Sheet) {
 struct Writer<'a> {
     found: &'a FoundType,
     twin: Option<Arc<TypeSchema>>,
+    demanded: Vec<&'static str>,
 }
 
 /// A body whose fields are yet to be listed.
@@ -59,6 +60,13 @@ impl Writer<'_> {
     /// The field that knows most about values and defaults.
     fn facts_of<'a>(&'a self, field: &'a Field, path: &str) -> &'a Field {
         self.known().field_at(path).unwrap_or(field)
+    }
+
+    fn usage_of(&self, field: &Field, path: &str) -> Usage {
+        if self.demanded.contains(&path) {
+            return Usage::Required;
+        }
+        field.usage
     }
 
     fn add_head(&self, sheet: &mut Sheet) {
@@ -112,6 +120,11 @@ impl Writer<'_> {
                 )),
                 None => sheet.note("The version asked for is earlier, and may lack some of this."),
             }
+        }
+
+        let mut fields = self.known().blocks.iter().flatten();
+        if !schema.name.contains('.') && !fields.any(|field| field.replaces) {
+            sheet.note("Which of its arguments force replacement is not known.");
         }
 
         let data_source = format!("data.{}", schema.name);
@@ -180,7 +193,7 @@ impl Writer<'_> {
             self.add_choices(&body, sheet);
             for field in body.fields {
                 let path = path_in(&body.path, &field.name);
-                let section = section_of(field, &path, body.section);
+                let section = section_of(self.usage_of(field, &path), &path, body.section);
                 let mut line = self.line(field, &path, section);
 
                 if let Some(position) = field.block.or(field.nested) {
@@ -198,16 +211,21 @@ impl Writer<'_> {
                 sheet.add(section, line);
             }
         }
+    }
 
-        let mut filled_in = Vec::new();
-        for field in fields {
+    /// Names the optional arguments that have a value to read even when they are left out.
+    fn add_filled_in(&self, sheet: &mut Sheet) {
+        let mut names = Vec::new();
+        for field in self.found.schema.fields() {
             if field.usage == Usage::Computed && !is_always_exported(&field.name) {
-                filled_in.push(field.name.as_str());
+                names.push(field.name.to_string());
             }
         }
-        if !filled_in.is_empty() && sheet.filter.keeps(Section::Attributes, "") {
-            let names = listed(&filled_in);
-            let line = format!("Arguments can be read too. The provider fills in {names}");
+        if !names.is_empty() && sheet.filter.keeps(Section::Attributes, "") {
+            let line = format!(
+                "Arguments can be read too. If unset, the provider fills in {}",
+                names.join(", ")
+            );
             sheet.add_unfiltered(Section::Attributes, &line);
         }
     }
@@ -238,7 +256,7 @@ impl Writer<'_> {
         let known = self.facts_of(field, path);
         let mut facts = Vec::new();
         if matches!(section, Section::Nested | Section::Field) {
-            match field.usage {
+            match self.usage_of(field, path) {
                 Usage::Required => facts.push("required".to_owned()),
                 Usage::ReadOnly => facts.push("read-only".to_owned()),
                 Usage::Optional | Usage::Computed => {}
@@ -282,100 +300,18 @@ impl Writer<'_> {
     }
 }
 
-pub fn parent_of(path: &str) -> &str {
-    path.rsplit_once('.').map_or("", |(parent, _)| parent)
-}
-
 /// The SDK declares these as optional, though nobody is meant to set them.
 fn is_always_exported(path: &str) -> bool {
     matches!(path, "id" | "tags_all")
 }
 
-fn section_of(field: &Field, path: &str, parent: Option<Section>) -> Section {
-    let is_exported = field.usage == Usage::Computed && is_always_exported(path);
-    match (parent, field.usage) {
+fn section_of(usage: Usage, path: &str, parent: Option<Section>) -> Section {
+    let is_exported = usage == Usage::Computed && is_always_exported(path);
+    match (parent, usage) {
         (None, Usage::ReadOnly) => Section::Attributes,
         (None, _) if is_exported => Section::Attributes,
         (None | Some(Section::Required), Usage::Required) => Section::Required,
         (None, _) => Section::Optional,
         _ => Section::Nested,
-    }
-}
-
-fn limits_of(field: &Field) -> Vec<String> {
-    let mut limits = Vec::new();
-    if !field.values.is_empty() {
-        let values: Vec<_> = field.values.iter().map(plain).collect();
-        let case = if field.any_case { ", in any case" } else { "" };
-        limits.push(format!("one of {}{case}", listed(&values)));
-    }
-    for (bounds, unit) in [
-        (field.range, ""),
-        (field.length, " characters"),
-        (field.items, " items"),
-    ] {
-        if !bounds.is_open() {
-            limits.push(format!("{bounds}{unit}"));
-        }
-    }
-    if let Some(form) = field.form {
-        let words = match form {
-            Form::Arn => "an ARN",
-            Form::Json => "JSON text",
-            Form::Cidr => "a CIDR range",
-            Form::Ip => "an IP address",
-            Form::Rfc3339 => "an RFC 3339 time",
-            Form::Uuid => "a UUID",
-        };
-        limits.push(words.to_owned());
-    }
-    if let Some(pattern) = &field.pattern {
-        limits.push(format!("matches {pattern}"));
-    }
-    limits
-}
-
-/// Such as `list(string)`, or `block, at most 1`.
-pub fn kind_of(field: &Field) -> String {
-    if let Some(kind) = &field.kind {
-        return type_text(kind, MEMBER_LEVELS);
-    }
-
-    let is_single = matches!(field.nesting, Nesting::Single | Nesting::Group);
-    if field.nested.is_some() {
-        let text = match field.nesting {
-            Nesting::List => "list(object)",
-            Nesting::Set => "set(object)",
-            Nesting::Map => "map(object)",
-            Nesting::Single | Nesting::Group => "object",
-        };
-        return text.to_owned();
-    }
-    if field.block.is_none() {
-        return "any".to_owned();
-    }
-
-    let least = (field.min > 0).then_some(field.min as f64);
-    let most = if is_single { Some(1) } else { field.max };
-    let count = Bounds(least, most.map(|most| most as f64));
-    if count.is_open() {
-        return "blocks".to_owned();
-    }
-    format!("block, {count}")
-}
-
-fn type_text(kind: &Type, levels: usize) -> String {
-    match kind {
-        Type::List(element) => format!("list({})", type_text(element, levels)),
-        Type::Set(element) => format!("set({})", type_text(element, levels)),
-        Type::Map(element) => format!("map({})", type_text(element, levels)),
-        Type::Object(members) if levels > 0 => {
-            let mut texts = Vec::new();
-            for (name, member) in members {
-                texts.push(format!("{name} = {}", type_text(member, levels - 1)));
-            }
-            format!("object({{{}}})", texts.join(", "))
-        }
-        _ => kind.to_string(),
     }
 }

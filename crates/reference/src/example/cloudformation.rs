@@ -48,7 +48,7 @@ impl Yaml {
         }
     }
 
-    fn as_item(self) -> Vec<String> {
+    fn into_item(self) -> Vec<String> {
         let mut lines = match self {
             Self::Inline(text) => vec![text],
             Self::Lines(lines) => lines,
@@ -248,7 +248,7 @@ impl<'a> Draft<'a> {
 
         let mut lines = Vec::new();
         for _ in 0..shape.min_items.unwrap_or(1).clamp(1, 3) {
-            lines.extend(self.value(items, path, depth + 1).as_item());
+            lines.extend(self.value(items, path, depth + 1).into_item());
         }
         Yaml::Lines(lines)
     }

@@ -1,5 +1,6 @@
 //! Builds a type's example: a draft from its schema and from what `data/` adds, which the fixer then hardens.
 
+mod alignment;
 mod cloudformation;
 mod terraform;
 

@@ -3,14 +3,16 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use hardpan_schemas::providers::{Field, Nesting, Type, TypeSchema, Usage};
+use hardpan_schemas::providers::{Field, Nesting, Type, TypeSchema, Usage, provider_in};
+use hardpan_schemas::version::Version;
 use indexmap::IndexMap;
 use serde_json::Value as Json;
 
+use super::alignment::aligned;
 use super::{Example, MAX_DEPTH, NAME, name_matches, names_after, names_list, names_secret};
 use crate::providers::choice::FoundType;
-use crate::sheet::path_in;
-use crate::terraform::parent_of;
+use crate::required;
+use crate::sheet::{parent_of, path_in};
 
 const WRITTEN: &str = include_str!("../../data/examples.tf");
 /// The names that Terraform refuses for a variable.
@@ -52,20 +54,25 @@ fn is_open_choice(schema: &TypeSchema, name: &str) -> bool {
     takes_text && is_optional && field.values.is_empty() && !field.newer && !field.dropped
 }
 
-/// The `terraform` block, if `init` would otherwise choose another provider or major.
+/// The `terraform` block, if `init` would otherwise choose another provider or release.
 fn requirement(found: &FoundType) -> String {
     let header = &found.provider.header;
     let newest = found.releases.last().map(|release| release.major());
     let is_implied = header.source == format!("hashicorp/{}", header.provider);
-    if header.provider == "terraform" || (is_implied && newest == Some(found.provider.major())) {
+    let is_default = is_implied && newest == Some(found.provider.major());
+    if header.provider == "terraform" || (is_default && found.earlier.is_none()) {
         return String::new();
     }
 
-    let [major, minor, _] = header.release.0;
-    let name = hardpan_schemas::providers::provider_in(&found.schema.name);
+    // The pin keeps the fixer, and what is written, to what the release has.
+    let version = match (found.earlier, header.release) {
+        (Some(Version([major, minor, _])), _) => format!("~> {major}.{minor}.0"),
+        (None, Version([major, minor, _])) => format!("~> {major}.{minor}"),
+    };
+    let name = provider_in(&found.schema.name);
     format!(
         "terraform {{\n  required_providers {{\n    {name} = {{\n      source = \"{}\"\n      \
-         version = \"~> {major}.{minor}\"\n    }}\n  }}\n}}\n\n",
+         version = \"{version}\"\n    }}\n  }}\n}}\n\n",
         header.source
     )
 }
@@ -77,6 +84,7 @@ struct Variable {
 
 struct Draft<'a> {
     schema: &'a TypeSchema,
+    demanded: Vec<&'static str>,
     /// The dotted paths that are set, or must be.
     chosen: BTreeSet<String>,
     variables: IndexMap<String, Variable>,
@@ -87,6 +95,7 @@ impl<'a> Draft<'a> {
     fn write(schema: &'a TypeSchema, written: Option<&str>, wanted: &[&str]) -> String {
         let mut draft = Self {
             schema,
+            demanded: required::paths_of(&schema.name, None),
             chosen: BTreeSet::new(),
             variables: IndexMap::new(),
         };
@@ -127,7 +136,28 @@ impl<'a> Draft<'a> {
             code += &format!("{gap}  tags = {{ Environment = \"{NAME}\" }}\n");
         }
         code += &format!("}}\n{companions}");
-        code + &draft.declarations(rest)
+        code + &draft.output().unwrap_or_default() + &draft.declarations(rest)
+    }
+
+    /// Shows how a data source is read, which is all that it is for.
+    fn output(&self) -> Option<String> {
+        let kind = Some(&self.schema.name).filter(|name| name.starts_with("data."))?;
+        let plain = self.schema.fields().iter().filter(|field| {
+            let is_given = matches!(field.usage, Usage::ReadOnly | Usage::Computed);
+            let is_current = !(field.deprecated || field.dropped || field.newer);
+            is_given && is_current && field.kind.is_some() && !field.sensitive
+        });
+        let field = plain.min_by_key(|field| {
+            let mut likeliest = ["json", "account_id", "names", "ids", "id"].iter();
+            likeliest
+                .position(|&name| field.name == name)
+                .unwrap_or(usize::MAX)
+        })?;
+
+        let name = &field.name;
+        Some(format!(
+            "\noutput \"{name}\" {{\n  description = \"The {name} that was found\"\n  value = {kind}.{NAME}.{name}\n}}\n"
+        ))
     }
 
     fn takes_tags(&self) -> bool {
@@ -214,8 +244,11 @@ impl<'a> Draft<'a> {
     /// Chooses what a body must have: its required fields, one of each group, and what those need.
     fn choose(&mut self, fields: &[Field], path: &str) {
         for field in fields {
-            if field.usage == Usage::Required && !field.dropped {
-                self.set(&path_in(path, &field.name));
+            let path = path_in(path, &field.name);
+            let is_required =
+                field.usage == Usage::Required || self.demanded.contains(&path.as_str());
+            if is_required && !field.dropped {
+                self.set(&path);
             }
         }
 
@@ -348,35 +381,4 @@ impl<'a> Draft<'a> {
         self.variables.insert(name.clone(), variable);
         format!("var.{name}")
     }
-}
-
-/// Lines up the equals signs of neighbouring arguments, as `terraform fmt` does.
-fn aligned(code: &str) -> String {
-    let lines: Vec<_> = code
-        .lines()
-        .map(|line| (line, assignment_in(line)))
-        .collect();
-    let indent_of = |line: &str| line.len() - line.trim_start().len();
-
-    let mut text = String::new();
-    for run in lines.chunk_by(|(a, first), (b, second)| {
-        first.is_some() && second.is_some() && indent_of(a) == indent_of(b)
-    }) {
-        let names = run.iter().filter_map(|(_, assignment)| *assignment);
-        let width = names.map(|(name, _)| name.len()).max().unwrap_or(0);
-        for (line, assignment) in run {
-            match assignment {
-                Some((name, value)) => text += &format!("{name:width$} = {value}\n"),
-                None => text += &format!("{line}\n"),
-            }
-        }
-    }
-    text
-}
-
-/// The indented name and the value of an argument that takes one line.
-fn assignment_in(line: &str) -> Option<(&str, &str)> {
-    let (name, value) = line.split_once(" = ")?;
-    let is_one_line = !value.ends_with(['{', '[', '(']);
-    (is_one_line && !name.trim().contains(' ')).then_some((name.trim_end(), value))
 }

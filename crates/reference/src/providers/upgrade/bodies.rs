@@ -7,8 +7,8 @@ use hardpan_validate_terraform::with_blocks;
 
 use super::majors::{Majors, Pair};
 use super::{Found, Kind};
+use crate::field::kind_of;
 use crate::sheet::{listed, path_in, plain};
-use crate::terraform::kind_of;
 
 /// Terraform's own names in a resource or a provider block.
 const META_NAMES: &str =

@@ -7,8 +7,7 @@ use hardpan_schemas::spelling::{self, Guess};
 use hardpan_syntax::Span;
 
 use super::{Found, Kind};
-use crate::sheet::path_in;
-use crate::terraform::parent_of;
+use crate::sheet::{parent_of, path_in};
 
 pub struct Majors {
     /// From the one in use up to the one before the target. It is never empty.

@@ -6,8 +6,8 @@ use hardpan_syntax::hcl::{Expr, ExprKind, Step};
 
 use super::majors::{Majors, Pair};
 use super::{Found, Kind};
+use crate::field::kind_of;
 use crate::sheet::path_in;
-use crate::terraform::kind_of;
 
 /// The changes in each declaration, by its address.
 pub fn compare(majors: &Majors, module: &Module) -> Vec<(String, Vec<Found>)> {

@@ -141,7 +141,10 @@ fn check_key(statement: &Statement, condition: &Condition, faults: &mut Faults) 
         return;
     };
     // Other prefixes are identity providers', and other characters stand for what is unknown.
-    if (prefix != "aws" && !actions::is_service(prefix)) || !key.is_ascii() || key.contains('$') {
+    if (prefix != "aws" && !actions::is_service(prefix))
+        || !key.is_ascii()
+        || key.contains(['$', '?'])
+    {
         return;
     }
 

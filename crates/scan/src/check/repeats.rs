@@ -8,14 +8,16 @@ const WRONG_VALUE: &[&str] = &["invalid-value", "invalid-unconfirmed"];
 const MISSING_ARGUMENT: &[&str] = &["invalid-argument-missing"];
 
 /// Each such rule, and the findings of the schemas that it stands for.
-const COVERS: [(&str, &[&str]); 8] = [
+const COVERS: [(&str, &[&str]); 10] = [
     ("invalid-bucket-encryption", WRONG_VALUE),
+    ("invalid-bucket-name", &["invalid-unconfirmed"]),
     ("invalid-database-engine", WRONG_VALUE),
     ("invalid-database-name", WRONG_VALUE),
     ("invalid-dynamodb-capacity", WRONG_VALUE),
     ("invalid-instance-type", WRONG_VALUE),
     ("invalid-key-deletion-window", WRONG_VALUE),
     ("invalid-log-retention", WRONG_VALUE),
+    ("invalid-policy-json", WRONG_VALUE),
     ("invalid-stack-no-template", MISSING_ARGUMENT),
 ];
 

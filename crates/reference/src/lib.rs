@@ -35,9 +35,8 @@ const MAX_FILTER_BYTES: usize = 200;
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Request {
-    /// aws_lb, aws_lb.access_logs, data.aws_ami, AWS::SQS::Queue, s3:GetObject, AmazonS3FullAccess
+    /// aws_lb, data.aws_ami, AWS::SQS::Queue, s3:GetObject, AmazonS3FullAccess
     pub name: String,
-    /// Of the provider
     #[serde(default, deserialize_with = "text_or_number")]
     pub version: Option<String>,
     #[serde(default, deserialize_with = "text_or_number")]

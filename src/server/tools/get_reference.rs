@@ -9,8 +9,7 @@ pub struct GetReference;
 
 impl Tool for GetReference {
     const NAME: &str = "get_reference";
-    const DESCRIPTION: &str = "Arguments, values, attributes and a secure example of a Terraform or CloudFormation \
-        type; IAM actions and managed policies.";
+    const DESCRIPTION: &str = "Look up a resource type's arguments, attributes and secure example, an IAM action or a managed policy.";
     type Request = Request;
     type Reply = Reply;
 

@@ -27,7 +27,7 @@ def subject_of(major: Major) -> Subject:
     types = schema.read(major)["types"]
     settable = {name: config.settable(kind) for name, kind in types.items() if not name.startswith("provider.")}
     known = cache.load(f"relations-{major.name}")
-    return Subject(major, types, settable, {kind: relations.Relations(**own) for kind, own in known.items()})
+    return Subject(major, types, settable, {kind: relations.Relations(**known.get(kind, {})) for kind in settable})
 
 
 def main() -> None:

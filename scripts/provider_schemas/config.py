@@ -18,7 +18,13 @@ HUGE_TYPE_DEPTH = 2
 MAX_FIELDS = 30_000
 
 # Validation of these crashes when a required argument is null.
-CRASHES_ON_NULL = ("aws_dynamodb_global_secondary_index", "aws_dynamodb_table", "data.terraform_remote_state")
+CRASHES_ON_NULL = (
+    "aws_dynamodb_global_secondary_index",
+    "aws_dynamodb_table",
+    "aws_medialive_multiplex_program",
+    "aws_quicksight_refresh_schedule",
+    "data.terraform_remote_state",
+)
 
 
 @dataclass

@@ -1,12 +1,13 @@
 """Learns defaults: what the provider plans for an argument that is left out."""
 
 import json
+from contextlib import closing
 from typing import Any
 
 from . import config, shapes
 from .cache import Json
 from .config import parent_of
-from .plan import SETTINGS, Change, plan
+from .plan import SETTINGS, Change, Planner
 from .questions import Subject
 
 
@@ -17,7 +18,7 @@ def planned_value(after: Any, path: str) -> Any:
         if not isinstance(after, dict):
             return None
         after = after.get(name)
-    return after
+    return after if isinstance(after, str | int | float) else None
 
 
 def changes_for(subject: Subject, kind: str) -> list[Change]:
@@ -39,7 +40,7 @@ def changes_for(subject: Subject, kind: str) -> list[Change]:
 
 
 def is_default(subject: Subject, fields: Json, path: str, value: Any) -> bool:
-    if not isinstance(value, str | int | float):
+    if value is None:
         return False
     # The SDK fills in "", 0 and false for whatever is left out of a block in a set.
     if not value and config.is_in_set(fields, path):
@@ -52,7 +53,8 @@ def is_default(subject: Subject, fields: Json, path: str, value: Any) -> bool:
 def learn(subject: Subject) -> Json:
     """Facts by type and path. A value counts only if every plan that left the argument out gave it."""
     changes = [change for kind in shapes.resource_kinds(subject) for change in changes_for(subject, kind)]
-    plan(subject, changes)
+    with closing(Planner(subject)) as planner:
+        planner.plan(changes)
 
     seen: dict[tuple[str, str], set[str]] = {}
     for change in changes:

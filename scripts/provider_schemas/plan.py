@@ -1,18 +1,15 @@
-"""Has the provider plan trials offline, many in one run, from no state or from a made-up one."""
+"""Has the provider plan changes offline, from no state or from a made-up one."""
 
 import json
-import subprocess
 import sys
 from dataclasses import dataclass, field
+from typing import Any
 
-from . import tofu
+from . import cache, config, plugin, schema
 from .cache import Json
 from .config import Trial
+from .plugin import NoAnswer, Plugin
 from .questions import Subject
-from .validate import CRASH, trial_number, write_trials
-
-BATCH = 1200
-TIMEOUT_SECONDS = 150
 
 # Settings with which a provider starts without asking any service. None is a credential.
 SETTINGS: dict[str, Json] = {
@@ -22,7 +19,7 @@ SETTINGS: dict[str, Json] = {
         "secret_key": "none",
         "max_retries": 1,
         "skip_credentials_validation": True,
-        "skip_metadata_api_check": True,
+        "skip_metadata_api_check": "true",
         "skip_region_validation": True,
         "skip_requesting_account_id": True,
     },
@@ -33,79 +30,118 @@ SETTINGS: dict[str, Json] = {
         "access_token": "none",
     },
 }
-# These sign in as they start, whatever their settings.
-NEEDS_NETWORK = ("azurerm", "azuread")
+# The first two sign in as they start, whatever their settings. The last is no program of its own.
+NOT_PLANNED = ("azurerm", "azuread", "terraform")
+
+# An old and a new value of each form.
+EXAMPLES = {
+    "arn": ("arn:aws:iam::123456789012:role/a", "arn:aws:iam::123456789012:role/b"),
+    "json": ("{}", '{"b":1}'),
+    "cidr": ("10.0.0.0/16", "10.1.0.0/16"),
+    "ip": ("10.0.0.1", "10.0.0.2"),
+    "rfc3339": ("2020-01-01T00:00:00Z", "2021-01-01T00:00:00Z"),
+}
 
 
 @dataclass
 class Change:
     trial: Trial
-    # The attributes in the state. None is a resource that is yet to be created.
+    # The values in the state, by path. None is a resource that is yet to be created.
     before: Json | None = None
-    # The plan's "change", which is empty if the provider refused.
+    # What `Plugin.plan` gave, which is empty if the provider refused.
     planned: Json = field(default_factory=dict)
 
 
-def state_of(subject: Subject, changes: list[Change]) -> Json:
-    source = subject.major.source
-    address = source if subject.major.is_built_in else f"registry.opentofu.org/{source}"
-    resources = []
-    for number, change in enumerate(changes):
+def example(cty: Any, limits: Json, which: int) -> Any:
+    """The first or the second of two values of an argument. A plan does not validate it, but may have to parse it."""
+    if limits.get("form") in EXAMPLES:
+        return EXAMPLES[limits["form"]][which]
+    if values := [value for value in limits.get("values", []) if value != ""]:
+        return values[-which] if isinstance(cty, str) else [values[-which]]
+    if isinstance(cty, str):
+        return {"number": (1, 2), "bool": (True, False)}.get(cty, ("a", "b"))[which]
+    if cty[0] in ("list", "set"):
+        return [example(cty[1], {}, which)]
+    return {"a": example(cty[1], {}, which)} if cty[0] == "map" else config.sample(cty)
+
+
+def body(parent: Json, values: Json, prefix: str = "") -> Json:
+    """The object that has the given paths, where a block's value is None."""
+    result: Json = {}
+    for name, child in parent["fields"].items():
+        path = prefix + name
+        if "fields" not in child:
+            value = values.get(path)
+            if value == config.UNKNOWN:
+                value = plugin.UNKNOWN
+            elif value is not None and child["type"] == "dynamic":
+                value = [json.dumps("string").encode(), value]
+            result[name] = value
+        elif path in values:
+            inner = body(child, values, f"{path}.")
+            result[name] = {"single": inner, "group": inner, "map": {"key": inner}}.get(child["nesting"], [inner])
+        else:
+            result[name] = [] if child["holds"] == "block" and child["nesting"] in ("list", "set") else None
+    return result
+
+
+class Planner:
+    """Keeps the provider running, and remembers the types that it did not answer for."""
+
+    def __init__(self, subject: Subject) -> None:
+        self.subject = subject
+        self.limits = cache.load(f"limits-{subject.major.name}")
+        self.running: Plugin | None = None
+        self.failures: set[tuple[str, bool]] = set()
+
+    def example(self, kind: str, path: str, which: int) -> Any:
+        return example(self.subject.settable[kind][path]["type"], self.limits.get(kind, {}).get(path, {}), which)
+
+    def attempt(self, change: Change, values: Json, is_known: bool) -> Json:
+        kind = change.trial.kind
+        if (kind, is_known) in self.failures:
+            return {}
+
+        tree = self.subject.types[kind]
+        prior, proposed = None, values
         if change.before is not None:
-            kind = change.trial.kind
-            instance = {"schema_version": subject.types[kind]["version"], "attributes": change.before}
-            resource = {"mode": "managed", "type": kind, "name": f"t{number}", "provider": f'provider["{address}"]'}
-            resources.append(resource | {"instances": [instance]})
-    return {"version": 4, "serial": 1, "lineage": "trial", "resources": resources}
+            # What the provider computes is proposed to stay as it is.
+            prior = body(tree, change.before)
+            computed = {path: old for path, old in change.before.items() if is_computed(tree, path)}
+            proposed = computed | values
 
-
-def plan_once(subject: Subject, changes: list[Change]) -> set[int]:
-    """Fills in what was planned, and gives the numbers of the changes that were refused."""
-    provider = subject.major.provider
-    with tofu.workspace(subject.major) as space:
-        write_trials(space, subject.types, [change.trial for change in changes])
-        space.write("provider.tf.json", json.dumps({"provider": {provider: SETTINGS.get(provider, {})}}))
-        space.write("terraform.tfstate", json.dumps(state_of(subject, changes)))
+        # A provider loads its schemas in its first plan.
+        seconds = plugin.PLAN_SECONDS if self.running else plugin.START_SECONDS // 8
+        if not self.running:
+            provider = self.subject.major.provider
+            settings = body(self.subject.types[f"provider.{provider}"], SETTINGS.get(provider, {}))
+            self.running = Plugin(self.subject.major, settings)
         try:
-            printed = space.run("plan", "-json", "-refresh=false", "-input=false", "-out=plan", timeout=TIMEOUT_SECONDS)
-        except subprocess.TimeoutExpired:
-            return set()
+            return self.running.plan(kind, prior, body(tree, proposed), body(tree, values), seconds)
+        except NoAnswer as error:
+            print(f"  no answer for {kind}: {error}", file=sys.stderr)
+            self.failures.add((kind, is_known))
+            if "DEADLINE" not in str(error):
+                self.close()
+            return {}
 
-        refused = set()
-        for line in printed.splitlines():
-            diagnostic = json.loads(line).get("diagnostic", {})
-            if diagnostic.get("severity") == "error" and not CRASH.match(diagnostic["summary"]):
-                number = trial_number(diagnostic)
-                if number is not None:
-                    refused.add(number)
+    def plan(self, changes: list[Change]) -> None:
+        """Fills in what was planned. A change that fails with unknown values is tried again with examples."""
+        if self.subject.major.provider in NOT_PLANNED:
+            return
+        for change in changes:
+            kind, values = change.trial.kind, change.trial.values
+            change.planned = self.attempt(change, values, is_known=False)
+            if not change.planned:
+                known = {path: self.example(kind, path, 1) for path in values if values[path] == config.UNKNOWN}
+                change.planned = self.attempt(change, values | known, is_known=True)
+        print(f"  {sum(bool(change.planned) for change in changes)} of {len(changes)} planned", file=sys.stderr)
 
-        # A plan that has errors is saved too, with the changes that had none.
-        if (space.folder / "plan").exists():
-            for resource in json.loads(space.run("show", "-json", "plan")).get("resource_changes", []):
-                number = int(resource["name"][1:])
-                if number not in refused:
-                    changes[number].planned = resource["change"]
-        return refused
-
-
-def plan_batch(subject: Subject, changes: list[Change]) -> None:
-    while changes:
-        refused = plan_once(subject, changes)
-        left = [change for number, change in enumerate(changes) if not change.planned and number not in refused]
-        print(f"  {len(changes)} changes: {len(refused)} refused, {len(left)} unanswered", file=sys.stderr)
-        if len(left) == len(changes):
-            break
-        changes = left
-
-    # No progress means a crash. Halving by type finds its cause, which then teaches nothing.
-    kinds = sorted({change.trial.kind for change in changes})
-    if len(kinds) > 1:
-        for half in (kinds[: len(kinds) // 2], kinds[len(kinds) // 2 :]):
-            plan_batch(subject, [change for change in changes if change.trial.kind in half])
+    def close(self) -> None:
+        if self.running:
+            self.running.close()
+        self.running = None
 
 
-def plan(subject: Subject, changes: list[Change]) -> None:
-    if subject.major.provider in NEEDS_NETWORK:
-        return
-    for start in range(0, len(changes), BATCH):
-        plan_batch(subject, changes[start : start + BATCH])
+def is_computed(tree: Json, path: str) -> bool:
+    return (schema.find(tree, path) or {}).get("use") in ("computed", "read-only")

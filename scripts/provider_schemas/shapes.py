@@ -1,4 +1,4 @@
-"""Chooses sets of arguments that a provider accepts together, so that plans get past validation."""
+"""Chooses sets of arguments that a provider accepts together, for plans."""
 
 from . import config, schema
 from .cache import Json
@@ -51,7 +51,7 @@ def compatible_sets(subject: Subject, kind: str, paths: list[str]) -> list[list[
 
 
 def unknown_trial(subject: Subject, kind: str, present: set[str]) -> Trial:
-    """A trial in which every argument is unknown, which no validator refuses."""
+    """A trial in which every argument is unknown."""
     fields = subject.settable[kind]
     values: Json = {path: config.UNKNOWN if "type" in fields[path] else None for path in present}
-    return Trial(kind, values, filler=config.UNKNOWN)
+    return Trial(kind, values)

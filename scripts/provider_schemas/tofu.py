@@ -39,6 +39,12 @@ def uninstall(provider: str, release: str) -> None:
     shutil.rmtree(cache.ROOT / "providers" / f"{provider}-{release}", ignore_errors=True)
 
 
+def environment(home: str) -> dict[str, str]:
+    """It is made afresh, so that no default is taken from this user's settings or credentials."""
+    offline = {"CHECKPOINT_DISABLE": "1", "AWS_EC2_METADATA_DISABLED": "true"}
+    return {"PATH": os.environ["PATH"], "HOME": home, "GOGC": "500"} | offline
+
+
 @dataclass
 class Workspace:
     """A root module that uses one provider."""
@@ -48,20 +54,18 @@ class Workspace:
     def write(self, name: str, text: str) -> None:
         (self.folder / name).write_text(text)
 
-    def run(self, *arguments: str, timeout: int = TIMEOUT_SECONDS) -> str:
-        # The environment is made afresh, so that no default is taken from this user's settings or credentials.
-        environment = {
-            "PATH": os.environ["PATH"],
-            "HOME": str(self.folder),
-            "TF_CLI_CONFIG_FILE": str(self.folder / "tofurc"),
-            "CHECKPOINT_DISABLE": "1",
-            "AWS_EC2_METADATA_DISABLED": "true",
-            "GOGC": "500",
-        }
+    def run(self, *arguments: str) -> str:
+        variables = environment(str(self.folder)) | {"TF_CLI_CONFIG_FILE": str(self.folder / "tofurc")}
         # With process numbers of its own, the provider ends when OpenTofu does, even after a timeout.
         command = ["unshare", "-rn", "--pid", "--kill-child", "tofu", *arguments]
         done = subprocess.run(
-            command, cwd=self.folder, env=environment, capture_output=True, text=True, timeout=timeout, check=False
+            command,
+            cwd=self.folder,
+            env=variables,
+            capture_output=True,
+            text=True,
+            timeout=TIMEOUT_SECONDS,
+            check=False,
         )
         if not done.stdout:
             raise RuntimeError(f"tofu {' '.join(arguments)} failed: {done.stderr[:2000]}")

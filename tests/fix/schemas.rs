@@ -44,6 +44,15 @@ fn writing_out_a_default_replaces_nothing() {
     assert!(case.fixed(&[])[0].contains("fifo_queue = false"));
 }
 
+#[test]
+fn leaving_an_argument_to_the_provider_replaces_nothing() {
+    let check = "terraform \"aws_subnet\" {\n  fail = present(self.availability_zone)\n  \
+                 fix {\n    remove = [\"availability_zone\"]\n    safe   = true\n  }\n}";
+    let subnet = "resource \"aws_subnet\" \"a\" {\n  vpc_id = \"vpc-1\"\n\n  availability_zone = \"eu-west-1a\"\n}\n";
+    let fixed = Case::new(check, &[("main.tf", subnet)]).fixed(&[]);
+    assert!(!fixed[0].contains("availability_zone"));
+}
+
 /// The exit status of a scan with a rule of this check, and all that it printed.
 fn scan_with(check: &str) -> (Option<i32>, String) {
     let project = Project::new(&[("main.tf", "locals {}\n"), ("rules/own.md", &page(check))]);
@@ -165,4 +174,26 @@ fn rules_test_hints_at_a_name_that_may_be_newer() {
         printed.contains("hint: no schema has `quantum_safe` in aws_sqs_queue"),
         "{printed}"
     );
+}
+
+#[test]
+fn a_default_is_that_of_the_major_in_use() {
+    let cluster = "resource \"aws_redshift_cluster\" \"a\" {\n  cluster_identifier = \"a\"\n  node_type          = \"ra3.large\"\n}\n";
+    for (version, is_public) in [
+        ("~> 3.0", true),
+        ("~> 5.0", true),
+        ("~> 6.0", false),
+        (">= 5.0", false),
+    ] {
+        let provider = format!("provider \"aws\" {{\n  version = \"{version}\"\n}}\n");
+        let project = Project::new(&[("main.tf", cluster), ("versions.tf", &provider)]);
+
+        let output = project.run(&["fix", "--unsafe", "--rule", "redshift-public"]);
+        let diff = String::from_utf8_lossy(&output.stdout);
+        assert_eq!(
+            diff.contains("publicly_accessible = false"),
+            is_public,
+            "{version}"
+        );
+    }
 }

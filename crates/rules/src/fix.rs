@@ -11,7 +11,8 @@ use crate::check::{Check, is_constant_true};
 use crate::engine::Run;
 use crate::functions::each;
 use crate::reads::{keys, strings};
-use crate::{Rule, Subject, groups, replacement};
+use crate::replacement::{self, removal_forces_replacement};
+use crate::{Rule, Subject, groups};
 
 /// The edits that one `fix` block asks for, for one resource.
 #[derive(Debug)]
@@ -73,8 +74,10 @@ impl FixBlock {
     pub fn types_replaced_in(&self, releases: &InUse) -> Vec<String> {
         let mut types = self.types.clone();
         types.retain(|kind| {
-            let mut paths = self.set.iter().chain(&self.remove);
-            !self.edits_others && paths.any(|path| forces_replacement(kind, path, releases))
+            let (mut set, mut removed) = (self.set.iter(), self.remove.iter());
+            !self.edits_others
+                && (set.any(|path| forces_replacement(kind, path, releases))
+                    || removed.any(|path| removal_forces_replacement(kind, path, releases)))
         });
         types
     }

@@ -3,6 +3,7 @@
 use hardpan_model::value::json::from_json;
 use hardpan_model::{Resource, Value};
 use hardpan_schemas::attributes::{default_at, forces_replacement};
+use hardpan_schemas::providers::Usage;
 use hardpan_schemas::releases::InUse;
 
 use crate::Fix;
@@ -17,15 +18,26 @@ pub(crate) fn forcing_path(fix: &Fix, in_use: &InUse) -> Option<String> {
     wanted.extend(fix.remove.iter().map(|path| (path.clone(), Value::null())));
 
     for (path, value) in wanted {
-        let mut targets = fix.targets.iter();
-        if targets.any(|target| {
-            forces_replacement(&target.kind, &path, in_use)
-                && changes(target, &path, &value, in_use)
-        }) {
-            return Some(path);
+        for target in &fix.targets {
+            let is_forcing = if value.is_null() {
+                removal_forces_replacement(&target.kind, &path, in_use)
+            } else {
+                forces_replacement(&target.kind, &path, in_use)
+            };
+            if is_forcing && changes(target, &path, &value, in_use) {
+                return Some(path);
+            }
         }
     }
     None
+}
+
+/// An argument that the provider computes keeps its deployed value when it is left out.
+pub(crate) fn removal_forces_replacement(kind: &str, path: &str, in_use: &InUse) -> bool {
+    let usage = in_use
+        .schema_of(kind)
+        .and_then(|schema| Some(schema.field_at(path)?.usage));
+    usage != Some(Usage::Computed) && forces_replacement(kind, path, in_use)
 }
 
 /// Takes an object apart, since only some of what it holds may force replacement.

@@ -17,8 +17,13 @@ use crate::support::{BUILT_IN, Outcome, read};
 const TOLD_APART: &[(&str, &str)] = &[
     // Only an organization's graph has the setting, and nothing else shows that a graph is one.
     ("detective-members-not-enrolled", "AutoEnableMembers"),
-    // The fault is that no policy was chosen.
+    // With no capacity either, the table is refused, which is another rule's finding.
+    ("dynamodb-fixed-capacity", "billing_mode"),
+    // In these, the fault is that nothing was chosen.
+    ("cloudwatch-log-group-no-retention", "retention_in_days"),
     ("kms-key-default-policy", "KeyPolicy"),
+    ("redshift-public-left-to-default", "publicly_accessible"),
+    ("security-group-no-description", "description"),
 ];
 
 /// Each built-in major of the AWS provider.

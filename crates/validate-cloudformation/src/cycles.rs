@@ -5,7 +5,8 @@ use std::ops::Range;
 use hardpan_model::invalid::rules;
 use hardpan_syntax::cut;
 
-use crate::faults::{Fault, Faults};
+use crate::fault::Fault;
+use crate::faults::Faults;
 use crate::names::Section;
 
 /// How many of a cycle's resources its message names.

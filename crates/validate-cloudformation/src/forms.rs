@@ -6,7 +6,7 @@ use hardpan_syntax::node::Node;
 
 use crate::calls::{Call, Form, literal};
 use crate::dialect::{Extent, has_placeholder};
-use crate::faults::{Fault, quoted, range_of};
+use crate::fault::{Fault, quoted, range_of};
 use crate::functions;
 use crate::properties::{Place, Properties, takes_scalar};
 

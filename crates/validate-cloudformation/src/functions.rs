@@ -6,7 +6,8 @@ use rustc_hash::FxHashSet;
 
 use crate::calls::{Call, Form, is_null, is_plain_list, is_plain_map, literal};
 use crate::dialect::{Extent, has_placeholder};
-use crate::faults::{Fault, Faults, quoted};
+use crate::fault::{Fault, quoted};
+use crate::faults::Faults;
 use crate::names::loop_of;
 use crate::references::{Resolver, Site};
 

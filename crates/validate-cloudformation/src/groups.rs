@@ -8,7 +8,7 @@ use hardpan_syntax::node::Node;
 use smol_str::SmolStr;
 
 use crate::calls::{Call, is_null, is_plain_list, literal};
-use crate::faults::{Fault, listed, quoted};
+use crate::fault::{Fault, listed, quoted};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Presence {

@@ -6,7 +6,9 @@
 
 mod calls;
 mod cycles;
+mod declarations;
 mod dialect;
+mod fault;
 mod faults;
 mod forms;
 mod functions;

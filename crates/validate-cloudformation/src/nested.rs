@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 
 use crate::calls::{Call, is_plain_map, literal};
 use crate::dialect::{Dialect, Extent, has_placeholder};
-use crate::faults::{Fault, Faults, quoted};
+use crate::fault::{Fault, quoted};
+use crate::faults::Faults;
 use crate::names::Section;
 
 const UPLOADED: &str = "if the template at that URL is the one in the repository";

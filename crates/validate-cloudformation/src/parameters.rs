@@ -4,11 +4,12 @@ use hardpan_model::invalid::rules;
 use hardpan_syntax::node::{Entry, Node};
 
 use crate::calls::{Call, is_null, is_plain_list, literal};
+use crate::declarations::check_keys;
 use crate::dialect::has_placeholder;
-use crate::faults::{Fault, Faults, quoted};
-use crate::patterns;
+use crate::fault::{Fault, quoted};
+use crate::faults::Faults;
 use crate::scalars::number_in;
-use crate::sections::check_keys;
+use crate::{functions, patterns};
 
 const KEYS: [&str; 11] = [
     "AllowedPattern",
@@ -50,8 +51,7 @@ pub(crate) fn check(parameter: &Entry, faults: &mut Faults) {
     for entry in declaration.entries() {
         let value = &entry.value;
         let text = literal(value);
-        let is_foreign =
-            Call::of(value).is_some_and(|call| !crate::functions::is_function(call.name));
+        let is_foreign = Call::of(value).is_some_and(|call| !functions::is_function(call.name));
         if is_null(value) || is_foreign || text.is_some_and(has_placeholder) {
             continue;
         }

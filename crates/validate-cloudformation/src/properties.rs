@@ -10,7 +10,8 @@ use smol_str::SmolStr;
 
 use crate::calls::{Call, Form, is_null, literal};
 use crate::dialect::{Extent, has_placeholder, is_directive};
-use crate::faults::{Fault, Faults, quoted, range_of};
+use crate::fault::{Fault, quoted, range_of};
+use crate::faults::Faults;
 use crate::groups::{Object, joined};
 use crate::names::Names;
 

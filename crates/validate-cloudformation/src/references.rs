@@ -10,7 +10,8 @@ use smol_str::SmolStr;
 use crate::calls::{Call, Form, literal};
 use crate::cycles::Dependency;
 use crate::dialect::has_placeholder;
-use crate::faults::{Fault, Faults, listed, quoted};
+use crate::fault::{Fault, listed, quoted};
+use crate::faults::Faults;
 use crate::names::{Names, PSEUDO_PARAMETERS, Section, is_searchable};
 use crate::{sam, unknown};
 
@@ -23,6 +24,14 @@ pub(crate) struct Site {
     pub is_conditional: bool,
     /// It is in `Conditions` or `Rules`, which are evaluated before any resource exists.
     pub is_early: bool,
+}
+
+impl Site {
+    pub const EARLY: Self = Self {
+        dependent: None,
+        is_conditional: false,
+        is_early: true,
+    };
 }
 
 /// The names that a template uses.

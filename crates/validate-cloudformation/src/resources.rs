@@ -7,7 +7,8 @@ use smol_str::SmolStr;
 
 use crate::calls::{Call, is_null, is_plain_list, is_plain_map, literal};
 use crate::dialect::{Extent, has_placeholder, is_directive};
-use crate::faults::{Fault, Faults, listed, quoted};
+use crate::fault::{Fault, listed, quoted};
+use crate::faults::Faults;
 use crate::names::Names;
 use crate::properties::Properties;
 use crate::references::{Resolver, Site};

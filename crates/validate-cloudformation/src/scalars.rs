@@ -8,7 +8,8 @@ use hardpan_syntax::node::Node;
 
 use crate::calls::literal;
 use crate::dialect::has_placeholder;
-use crate::faults::{Fault, Faults, listed, quoted};
+use crate::fault::{Fault, listed, quoted};
+use crate::faults::Faults;
 use crate::patterns;
 
 /// How the names of properties end whose values change too often for a schema's list. Rules check those.

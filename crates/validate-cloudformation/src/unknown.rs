@@ -7,7 +7,8 @@ use hardpan_schemas::cloudformation::{self, ResourceType};
 use hardpan_schemas::spelling::{self, Guess, Nearness};
 use hardpan_syntax::node::{Entry, Node};
 
-use crate::faults::{Fault, Faults, listed, quoted};
+use crate::fault::{Fault, listed, quoted};
+use crate::faults::Faults;
 
 /// Endings that people leave off a name, or add to it: `Versioning` for `VersioningConfiguration`.
 const ENDINGS: [&str; 7] = [

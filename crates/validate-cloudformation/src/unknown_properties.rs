@@ -5,7 +5,8 @@ use hardpan_schemas::cloudformation::{ResourceType, Shape};
 use hardpan_syntax::node::{Entry, Node};
 use smol_str::SmolStr;
 
-use crate::faults::{Fault, Faults, listed, quoted};
+use crate::fault::{Fault, listed, quoted};
+use crate::faults::Faults;
 use crate::groups::joined;
 use crate::properties::{Place, Properties};
 use crate::resources::RESOURCE_KEYS;

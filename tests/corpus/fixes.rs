@@ -146,7 +146,7 @@ fn a_replacement_is_named_in_text_json_and_mcp() {
             "neptune-public",
             "main.tf",
             resource("aws_neptune_cluster_instance", graph),
-            "This replaces the instance.",
+            "This replaces the resource, since `publicly_accessible` cannot be changed in place.",
         ),
         (
             "rds-instance-public",

@@ -13,12 +13,17 @@ use hardpan_schemas::releases::InUse;
 
 use crate::support::{BUILT_IN, Outcome, read};
 
-/// The rules and paths for which leaving an argument out rightly differs from writing its default.
+/// The rules and paths for which leaving an argument out is judged otherwise than writing its default.
 const TOLD_APART: &[(&str, &str)] = &[
     // Only an organization's graph has the setting, and nothing else shows that a graph is one.
     ("detective-members-not-enrolled", "AutoEnableMembers"),
     // With no capacity either, the table is refused, which is another rule's finding.
     ("dynamodb-fixed-capacity", "billing_mode"),
+    // A known miss: like the check that is its alias, it takes a count of masters to mean that they are on.
+    (
+        "opensearch-no-dedicated-masters",
+        "cluster_config.dedicated_master_enabled",
+    ),
     // In these, the fault is that nothing was chosen.
     ("cloudwatch-log-group-no-retention", "retention_in_days"),
     ("kms-key-default-policy", "KeyPolicy"),

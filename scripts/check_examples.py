@@ -28,6 +28,7 @@ REQUIRED = ROOT / "crates/reference/data/required.tsv"
 # The first names a whole path, and the second a field of the block that the error points to.
 MISSING_PATH = re.compile(r"Block (\S+) must have a configuration value")
 MISSING_NAME = re.compile(r'The argument "(\w+)" is required|Insufficient (\w+) blocks')
+MISSING_CHOICE = re.compile(r"one of `(\S+)` must be specified")
 # A provider stops answering after about a thousand types.
 BATCH = 400
 GATE = {"medium", "high", "critical"}
@@ -42,10 +43,14 @@ class Example:
     findings: list[dict[str, Any]]
     refusals: list[str] = field(default_factory=list)
     missing: set[str] = field(default_factory=set)
+    choices: set[str] = field(default_factory=set)
 
     def note_missing(self, error: str, line: int) -> None:
         if found := MISSING_PATH.search(error):
             self.missing.add(re.sub(r"\[.*?\](?=\.|$)", "", found[1]))
+        elif found := MISSING_CHOICE.search(error):
+            paths = found[1].replace(".0.", ".").split(",")
+            self.choices.add(min(paths, key=lambda path: path.count(".")))
         elif found := MISSING_NAME.search(error):
             blocks: list[str] = []
             for text in self.code.splitlines()[:line]:
@@ -159,6 +164,7 @@ def report(examples: list[Example], verbose: bool) -> None:
 def learn(examples: list[Example], major: str) -> None:
     rows = set(REQUIRED.read_text().splitlines())
     rows |= {f"{example.name}\t{major}\t{path}" for example in examples for path in example.missing}
+    rows |= {f"{example.name}\tchoice\t{path}" for example in examples for path in example.choices}
     REQUIRED.write_text("".join(f"{row}\n" for row in sorted(rows)))
 
 

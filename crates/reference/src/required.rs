@@ -1,7 +1,8 @@
 //! The fields that a release demands, though its schema calls them optional.
 //!
 //! The plugin framework checks a required block in code, and a schema is widened by the other releases of its major.
-//! `scripts/check_examples.py --learn` writes the table from the provider's errors.
+//! `scripts/check_examples.py --learn` writes the table from the provider's errors. A row has a type, a major and a
+//! path. With `choice` for its major, the path is only the member of a group that examples take.
 
 const TABLE: &str = include_str!("../data/required.tsv");
 

@@ -227,9 +227,10 @@ fn describe_finding(finding: &Finding) -> String {
         ..
     } = finding;
     let message = finding.message.trim_end_matches('.');
+    let stop = if message.ends_with('?') { "" } else { "." };
     let environments = hardpan_report::in_environments(&finding.environments);
     format!(
-        "- {severity} {} at {}:{}, {resource}{environments}: {message}. {}\n",
+        "- {severity} {} at {}:{}, {resource}{environments}: {message}{stop} {}\n",
         about.rule, at.file, at.line, about.remedy
     )
 }

@@ -18,8 +18,8 @@ use serde_json::{Value, json};
 use server::{Server, Step};
 
 const KEY: &str = "made-up-model-key-1234";
-const SAFE: &str = "resource \"aws_ebs_volume\" \"data\" {\n  availability_zone = \"eu-west-1a\"\n  encrypted = true\n}\n";
-const PUBLIC: &str = "resource \"aws_db_instance\" \"main\" {\n  storage_encrypted = true\n  publicly_accessible = true\n}\n";
+const SAFE: &str = "resource \"aws_ebs_volume\" \"data\" {\n  availability_zone = \"eu-west-1a\"\n  encrypted = true\n  size = 8\n}\n";
+const PUBLIC: &str = "resource \"aws_db_instance\" \"main\" {\n  storage_encrypted = true\n  publicly_accessible = true\n  instance_class = \"db.t4g.micro\"\n}\n";
 
 /// A folder that holds `project/`, and `bin/` as the whole of PATH.
 struct Place(tempfile::TempDir);

@@ -7,7 +7,7 @@ const OPTIONAL: &str = "variable \"on\" { default = false }\nresource \"aws_sns_
 
 #[test]
 fn a_resource_that_a_default_turns_off_is_listed() {
-    let code = "variable \"db_enabled\" { default = false }\nresource \"aws_db_instance\" \"db\" {\n  count = var.db_enabled ? 1 : 0\n  publicly_accessible = true\n}\n";
+    let code = "variable \"db_enabled\" { default = false }\nresource \"aws_db_instance\" \"db\" {\n  count = var.db_enabled ? 1 : 0\n  publicly_accessible = true\n  instance_class = \"db.t4g.micro\"\n}\n";
     let project = Project::new(&[("main.tf", code)]);
 
     let scanned = project.scan(&[]);
@@ -111,16 +111,18 @@ fn naming_a_file_lists_only_what_is_in_it() {
 
 #[test]
 fn each_provider_with_no_rules_is_named_once_for_a_folder() {
-    let utilities = "resource \"random_id\" \"a\" {}\nresource \"null_resource\" \"a\" {}\nresource \"terraform_data\" \"a\" {}\ndata \"github_user\" \"a\" {}\n";
-    let template =
-        "Resources:\n  A: {Type: Custom::Seed}\n  B: {Type: Datadog::Monitors::Monitor}\n";
+    let utilities = "resource \"random_id\" \"a\" { byte_length = 4 }\nresource \"null_resource\" \"a\" {}\nresource \"terraform_data\" \"a\" {}\ndata \"github_user\" \"a\" { username = \"a\" }\n";
+    let template = "Resources:\n  A: {Type: Custom::Seed, Properties: {ServiceToken: !ImportValue Seeder}}\n  B: {Type: Datadog::Monitors::Monitor}\n";
     let project = Project::new(&[
         ("main.tf", &format!("{SOUND}{utilities}")),
         ("gcp/a.tf", GOOGLE),
-        ("gcp/b.tf", "resource \"google_project\" \"a\" {}\n"),
+        (
+            "gcp/b.tf",
+            "resource \"google_pubsub_topic\" \"a\" { name = \"jobs\" }\n",
+        ),
         (
             "gcp/c.tf",
-            "resource \"google_project\" \"b\" { count = 0 }\n",
+            "resource \"google_pubsub_topic\" \"b\" {\n  count = 0\n  name = \"news\"\n}\n",
         ),
         ("stack.yaml", template),
     ]);

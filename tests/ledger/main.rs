@@ -22,7 +22,7 @@ use project::{Project, Scanned};
 
 /// A resource with no finding at or above the default gate, and no undetermined check.
 const SOUND: &str = "resource \"aws_ebs_volume\" \"sound\" {\n  availability_zone = \"eu-west-1a\"\n  size = 8\n  encrypted = true\n}\n";
-const GOOGLE: &str = "resource \"google_storage_bucket_iam_member\" \"all\" {\n  role = \"roles/storage.admin\"\n  member = \"allUsers\"\n}\n";
+const GOOGLE: &str = "resource \"google_storage_bucket_iam_member\" \"all\" {\n  role = \"roles/storage.admin\"\n  member = \"allUsers\"\n  bucket = \"records\"\n}\n";
 
 /// Each entry of the ledger, as `kind path`.
 fn ledger(scanned: &Scanned) -> Vec<String> {

@@ -3,9 +3,10 @@
 use crate::project::Project;
 use crate::{GOOGLE, SOUND, assert_complete, ledger};
 
-const AZURE: &str = "resource \"azurerm_network_security_rule\" \"ssh\" { access = \"Allow\" }\n";
+const AZURE: &str =
+    "resource \"azurerm_resource_group\" \"a\" {\n  name = \"a\"\n  location = \"westeurope\"\n}\n";
 const ABSENT_MODULE: &str = "module \"a\" { source = \"example/a/aws\" }\n";
-const UNDETERMINED: &str = "variable \"public\" {}\nresource \"aws_db_instance\" \"a\" {\n  publicly_accessible = var.public\n  storage_encrypted = true\n}\n";
+const UNDETERMINED: &str = "variable \"public\" {}\nresource \"aws_db_instance\" \"a\" {\n  publicly_accessible = var.public\n  storage_encrypted = true\n  instance_class = \"db.t4g.micro\"\n}\n";
 
 fn last_line(project: &Project, args: &[&str]) -> (i32, String) {
     let (status, text) = project.text(args);
@@ -14,7 +15,8 @@ fn last_line(project: &Project, args: &[&str]) -> (i32, String) {
 
 #[test]
 fn a_scan_of_other_clouds_alone_exits_with_2() {
-    let helpers = "resource \"random_id\" \"a\" {}\ndata \"aws_caller_identity\" \"a\" {}\n";
+    let helpers =
+        "resource \"random_id\" \"a\" { byte_length = 4 }\ndata \"aws_caller_identity\" \"a\" {}\n";
     let project = Project::new(&[("main.tf", &format!("{GOOGLE}{AZURE}{helpers}"))]);
     let line = "Nothing was judged: the scan left out the providers azurerm and google.";
 
@@ -49,8 +51,8 @@ fn a_scan_of_other_languages_alone_exits_with_2() {
 fn code_that_deploys_nothing_that_could_be_seen_still_passes() {
     for (code, is_complete) in [
         ("variable \"a\" {}\n", true),
-        ("resource \"random_id\" \"a\" {}\n", true),
-        ("resource \"aws_route53_record\" \"a\" {}\n", true),
+        ("resource \"random_id\" \"a\" { byte_length = 4 }\n", true),
+        ("resource \"aws_route53_delegation_set\" \"a\" {}\n", true),
         ("resource \"aws_sns_topic\" \"a\" { count = 0 }\n", false),
         (ABSENT_MODULE, false),
     ] {

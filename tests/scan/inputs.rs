@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use crate::project::{Project, Scanned, TEMPLATE, UNENCRYPTED, VOLUME};
 
-const SWITCHED: &str = "variable \"encrypt\" { type = bool }\nresource \"aws_ebs_volume\" \"data\" {\n  encrypted = var.encrypt\n}\n";
+const SWITCHED: &str = "variable \"encrypt\" { type = bool }\nresource \"aws_ebs_volume\" \"data\" {\n  encrypted = var.encrypt\n  availability_zone = \"eu-west-1a\"\n  size = 8\n}\n";
 
 #[test]
 fn the_gate_decides_the_exit_status() {

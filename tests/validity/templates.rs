@@ -1,14 +1,9 @@
-//! Validation of CloudFormation templates.
-//!
-//! A line that must have a finding ends in `#> RULE: WORDS`, with the rule's ID after `invalid-` and words of its
-//! message. No other line may have one.
+//! Validation of CloudFormation templates. `marks` says how a line shows what it must give.
 
 use std::fs;
 
-use serde_json::{Value, json};
-use tempfile::TempDir;
-
 use crate::common::hardpan;
+use crate::marks::{check_marked, folder_with, report_of};
 
 /// The rules that other checkers report under are left to their own tests.
 const RULES: [&str; 15] = [
@@ -29,74 +24,8 @@ const RULES: [&str; 15] = [
     "value-type",
 ];
 
-fn folder_with(files: &[(&str, &str)]) -> TempDir {
-    let folder = TempDir::new().unwrap();
-    for (name, text) in files {
-        let path = folder.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, text).unwrap();
-    }
-    folder
-}
-
-fn report_of(folder: &TempDir) -> Value {
-    let mut command = hardpan();
-    command
-        .current_dir(folder)
-        .args(["validate", "--format", "json"]);
-    let output = command.output().unwrap();
-    let errors = String::from_utf8_lossy(&output.stderr);
-    assert!(!errors.contains("panicked"), "{errors}");
-    serde_json::from_slice(&output.stdout).expect(&errors)
-}
-
-/// The marks are taken out first, so that none can be read as part of a value.
 fn check_files(files: &[(&str, &str)]) {
-    let mut expected = Vec::new();
-    let mut texts = Vec::new();
-    for (name, marked) in files {
-        let mut text = String::new();
-        for (index, line) in marked.lines().enumerate() {
-            let mut parts = line.split(" #> ");
-            text += parts.next().unwrap();
-            text.push('\n');
-            expected.extend(parts.map(|mark| {
-                (
-                    format!("{name}:{}", index + 1),
-                    mark.split_once(": ").unwrap(),
-                )
-            }));
-        }
-        texts.push((*name, text));
-    }
-    let files: Vec<_> = texts
-        .iter()
-        .map(|(name, text)| (*name, text.as_str()))
-        .collect();
-    let report = report_of(&folder_with(&files));
-    assert_eq!(report["errors"], json!([]));
-
-    let mut unexpected = Vec::new();
-    for finding in report["findings"].as_array().unwrap() {
-        let rule = finding["rule"]
-            .as_str()
-            .unwrap()
-            .trim_start_matches("invalid-");
-        let place = format!("{}:{}", finding["file"].as_str().unwrap(), finding["line"]);
-        let message = finding["message"].as_str().unwrap();
-        let mut marks = expected.iter();
-        match marks
-            .position(|(at, (id, words))| *at == place && *id == rule && message.contains(words))
-        {
-            Some(position) => drop(expected.remove(position)),
-            None if RULES.contains(&rule) => unexpected.push(format!("{place} {rule}: {message}")),
-            None => {}
-        }
-    }
-    assert!(
-        expected.is_empty() && unexpected.is_empty(),
-        "missed {expected:#?}\nunexpected {unexpected:#?}"
-    );
+    check_marked(files, |rule| RULES.contains(&rule));
 }
 
 fn check(template: &str) {

@@ -55,6 +55,18 @@ resource "aws_iam_role" "d" {} #> argument-missing: `assume_role_policy`
 resource "aws_iam_role" "e" {
   assume_role_polcy = "{}" #> argument: did you mean `assume_role_policy`?
 }
+resource "aws_iam_role_policy_attachment" "i" {
+  role_name  = "app" #> argument: did you mean `role`?
+  policy_arn = "arn:aws:iam::111122223333:policy/app"
+}
+resource "aws_security_group" "j" {
+  ingress { #> argument-missing: `ingress.protocol`
+    from_port   = 443
+    to_port     = 443
+    cidr_blocks = ["YOUR_IP/32"] #> value: a CIDR block
+  }
+}
+resource "aws_eventbridge_rule" "k" {} #> resource-type: `aws_cloudwatch_event_rule`
 resource "aws_lb" "f" {} #> argument-missing: one of
 resource "aws_sqs_queu" "g" {} #> resource-type: did you mean `aws_sqs_queue`?
 data "aws_s3_bucket_acl" "h" {} #> resource-type: only a resource
@@ -128,6 +140,8 @@ output "l" { value = try(aws_sqs_queue.one.nothing, "") } #> attribute: no attri
 output "m" { value = concat_maps({}, {}) } #> function: use `merge`
 output "n" { value = join(",") } #> function: at least 2
 output "o" { value = lower(var.site) } #> function: must be a string
+output "q" { value = cidrsubnet("10.0.0.0/16", 8, 300) } #> function: `cidrsubnet` fails
+output "r" { value = format("%s-%s", local.prefix) } #> function: takes 2
 output "p" { value = locals.prefix } #> reference: did you mean `local`?
 "#,
     );
@@ -189,8 +203,22 @@ resource "aws_security_group" "web" {
     for_each = []
     content {
       from_port = rule.value.port #> unconfirmed: did you mean `ingress`?
+      to_port   = 443
+      protocol  = "tcp"
     }
   }
+  dynamic "egress" {
+    for_each = var.on ? [1] : []
+    content {
+      from_port = var.gone #> unconfirmed: `var.gone`
+      to_port   = 443
+      protcol   = "tcp" #> argument: did you mean `protocol`?
+    }
+  }
+}
+provider "aws" {
+  alias  = "spare"
+  regoin = "eu-west-1" #> unconfirmed: nothing uses this provider block
 }
 "#,
     );
@@ -258,6 +286,11 @@ module "c" {
   queue_name = ["c"] #> module-input-type: must be a string
   mutability = "FROZEN" #> value: `image_tag_mutability` must be
 }
+module "d" {
+  source     = "queue" #> declaration: `./queue`
+  depends_on = [aws_sqs_queue.a.id] #> declaration: a whole resource
+}
+resource "aws_sqs_queue" "a" {}
 output "a" { value = module.b.arns } #> module-output: did you mean `arn`?
 "#;
     check_files(&[("main.tf", root), ("queue/main.tf", queue)]);
@@ -322,4 +355,27 @@ fn a_bare_word_is_not_quoted() {
         report.contains("invalid-reference") && !report.contains("hunter"),
         "{report}"
     );
+}
+
+#[test]
+fn a_reusable_modules_defaults_are_not_certain_to_fail_on_apply() {
+    let code = r#"
+variable "memory" { default = 4096 }
+resource "aws_ecs_task_definition" "web" {
+  family                   = "web"
+  requires_compatibilities = ["FARGATE"]
+  network_mode             = "awsvpc"
+  cpu                      = 256
+  memory                   = var.memory
+  container_definitions    = "[]"
+}
+"#;
+    for (path, severity) in [("main.tf", "high"), ("modules/web/main.tf", "medium")] {
+        let report = crate::marks::report_of(&crate::marks::folder_with(&[(path, code)]));
+        assert_eq!(
+            crate::common::column(&report["findings"], "severity"),
+            [severity],
+            "{path}"
+        );
+    }
 }

@@ -290,6 +290,11 @@ impl Finding {
         self
     }
 
+    /// Whether it is about validity, and comes from a rule's check and not from a validator.
+    pub(crate) fn is_of_apply(&self) -> bool {
+        self.subject.is_empty() && crate::rule_set::is_validity_rule(&self.about.rule)
+    }
+
     /// Whether it is at or above its gate.
     pub fn fails(&self) -> bool {
         self.gate.stops(self.severity)

@@ -3,7 +3,7 @@
 /// Longer text is no misspelt name, and comparing it would take long.
 const MAX_NAME_BYTES: usize = 200;
 /// Words that people drop from a name, or add to it, without meaning another thing.
-const FILLERS: [&str; 6] = ["in", "of", "is", "the", "for", "to"];
+const FILLERS: [&str; 5] = ["in", "of", "is", "the", "for"];
 /// The share of two names' words that they must have in common to be worth a suggestion.
 const MIN_SHARED_WORDS: f64 = 0.5;
 
@@ -111,13 +111,16 @@ impl Spelling {
         let shared = self.stems.iter().filter(|stem| other.stems.contains(stem));
         let shared = shared.count() as f64;
         let wording = 2.0 * shared / (self.stems.len() + other.stems.len()).max(1) as f64;
-        let has_all_words = shared > 0.0 && shared == self.stems.len() as f64;
+
+        // One word is in too many longer names to point at any of them.
+        let is_telling = self.stems.len() > 1 || other.stems.len() <= 2;
+        let has_all_words = is_telling && shared > 0.0 && shared == self.stems.len() as f64;
 
         let nearness = if self.is_typo_of(other) {
             Nearness::Typo
         } else if !self.stems.is_empty() && self.stems == other.stems {
             Nearness::Reworded
-        } else if has_all_words || wording >= MIN_SHARED_WORDS {
+        } else if has_all_words || is_telling && wording >= MIN_SHARED_WORDS {
             Nearness::Related
         } else {
             return None;

@@ -191,7 +191,19 @@ fn unknown_function(call: &Call, faults: &mut Faults) -> Fault {
 
     let guess = faults.guess(call.name, FUNCTIONS.map(|(name, _)| name));
     let is_near_miss = guess.is_some_and(|guess| guess.is_near_miss());
-    let fault = fault.on(call.name).suggesting(guess);
+
+    // YAML reads a password that starts with `!` as a tag, so a name that is nothing like a function's is not repeated.
+    let fault = if call.is_short && !is_near_miss {
+        let message = "this tag is no intrinsic function; text that starts with `!` needs quotes";
+        Fault::new(
+            rules::FUNCTION,
+            call.range.clone(),
+            "a tag",
+            message.to_owned(),
+        )
+    } else {
+        fault.on(call.name).suggesting(guess)
+    };
     fault.doubted_if(
         !is_near_miss,
         "unless it is new, or a tool replaces it first",

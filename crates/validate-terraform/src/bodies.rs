@@ -8,14 +8,15 @@ use hardpan_readers::terraform::nested_block_type;
 use hardpan_schemas::providers::{Field, Nesting, Type, Usage};
 use hardpan_syntax::Span;
 use hardpan_syntax::hcl::{Attribute, Block, Body, Expr, ExprKind};
+use smol_str::SmolStr;
 
 use crate::expressions::{Typer, mismatch};
-use crate::notes::{rename, start_of};
+use crate::notes::{Verdict, rename, start_of};
 use crate::relations::{self, Place, Presence, is_null};
 use crate::scope::Described;
 use crate::types::Ty;
 use crate::unknown_names::UnknownField;
-use crate::{meta, values};
+use crate::{list_blocks, meta, values};
 
 /// Checks one resource, data source or provider block.
 pub struct BodyChecker<'a> {
@@ -109,17 +110,28 @@ impl BodyChecker<'_> {
             explanation.message,
         );
 
-        let meant = explanation
-            .meant
-            .filter(|meant| place.presence(meant) == Presence::Absent);
+        let is_unset = |other: &SmolStr| place.presence(other) == Presence::Absent;
         let name_span = rename(span, name, name).span;
-        if let Some(meant) = &meant
+        if let Some(meant) = explanation.meant.filter(is_unset)
             && typer.scope.text_of(name_span) == name
         {
-            invalid.correction = Some(rename(span, name, meant));
+            invalid.correction = Some(rename(span, name, &meant));
         }
-        typer.scope.report(explanation.verdict.apply(invalid));
-        meant.map(String::from)
+
+        // If what is suggested is required and not set, the block is refused whatever a later release has added.
+        let suggested = explanation.suggested.filter(is_unset);
+        let field = suggested
+            .as_deref()
+            .and_then(|name| Field::find(fields, name));
+        let verdict = match (explanation.verdict, field) {
+            (Verdict::Refused, _) => Verdict::Refused,
+            (_, Some(field)) if field.usage == Usage::Required => {
+                self.of.release.verdict_on_limit()
+            }
+            (verdict, _) => verdict,
+        };
+        typer.scope.report(verdict.apply(invalid));
+        suggested.map(String::from)
     }
 
     fn argument(&self, typer: &mut Typer, place: &Place, field: &Field, argument: &Attribute) {
@@ -274,7 +286,7 @@ impl BodyChecker<'_> {
         });
     }
 
-    /// The fields of a block. A list of objects may be written as blocks too, and then none of its members is required.
+    /// The fields of a block. A list of objects may be written as blocks too.
     fn fields_in<'s>(&'s self, field: &Field) -> Option<Cow<'s, [Field]>> {
         if field.newer {
             return None;
@@ -283,15 +295,7 @@ impl BodyChecker<'_> {
             return self.of.schema.fields_in(field).map(Cow::Borrowed);
         }
 
-        let mut fields = Vec::new();
-        for (name, kind) in field.kind.as_ref()?.members_as_block()? {
-            fields.push(Field {
-                name: name.clone(),
-                kind: Some(kind.clone()),
-                ..Field::default()
-            });
-        }
-        Some(Cow::Owned(fields))
+        list_blocks::fields_of(&self.of.schema.name, field).map(Cow::Owned)
     }
 
     /// Reports a required field that is not there, and more blocks than are allowed.

@@ -51,6 +51,7 @@ pub fn check(scope: &Scope) {
 
         if let Some(called) = &called {
             check_required_inputs(&typer, block, called, &meant);
+            check_own_providers(&typer, block, called);
         }
     }
 }
@@ -74,7 +75,7 @@ fn check_meta_arguments(typer: &mut Typer, block: &Block) {
                 "`version` is only for modules from a registry, and this one is local".to_owned();
             typer.refuse(rules::DECLARATION, version.span, "version", message);
         }
-        _ => {}
+        (Some(source), _) => check_source(typer, source),
     }
     for argument in ["source", "version"]
         .into_iter()
@@ -95,13 +96,59 @@ fn check_meta_arguments(typer: &mut Typer, block: &Block) {
         typer.scope.uses.borrow_mut().add_all_in_body(&nested.body);
 
         // OpenTofu has `lifecycle { enabled = … }` here.
-        if nested.kind != "lifecycle" {
+        if nested.kind != "lifecycle" && nested.kind != "_" {
             let message = format!(
                 "a module's inputs are arguments, so this is written `{} = …`",
                 hardpan_readers::terraform::nested_block_type(nested)
             );
             typer.refuse(rules::BLOCK, start_of(nested.span), &nested.kind, message);
         }
+    }
+}
+
+/// A registry's address has three parts, so `modules/vpc` can only be a path that lacks its `./`.
+fn check_source(typer: &Typer, source: &Attribute) {
+    let Some(written) = source
+        .value
+        .as_str()
+        .filter(|written| !written.is_empty() && !is_local(typer, written))
+    else {
+        return;
+    };
+    let scope = typer.scope;
+    let is_folder = scope.loader.tree.is_dir(&scope.module.dir.join(written));
+    if is_folder && written.split('/').count() != 3 && !written.contains(['.', ':']) {
+        let message = format!("a local module's `source` starts with `./`, as in `./{written}`");
+        let mut invalid = typer.invalid(rules::DECLARATION, source.span, "source", message);
+        invalid.correction =
+            scope.replace_word(source.value.span, written, &format!("./{written}"));
+        scope.report(invalid);
+    }
+}
+
+/// A module that configures a provider itself cannot be repeated, or made to wait.
+fn check_own_providers(typer: &Typer, call: &Block, called: &Module) {
+    let configures = |block: &Block| {
+        let mut names = block
+            .body
+            .attributes
+            .iter()
+            .map(|argument| argument.name.as_str());
+        !block.body.blocks.is_empty() || names.any(|name| name != "alias" && name != "version")
+    };
+    if !called.providers.iter().any(|(_, block)| configures(block)) {
+        return;
+    }
+
+    for argument in ["count", "for_each", "depends_on"]
+        .into_iter()
+        .filter_map(|name| call.body.attribute(name))
+    {
+        let message = format!(
+            "the module has a `provider` block of its own, so its call cannot have `{}`",
+            argument.name
+        );
+        typer.refuse(rules::DECLARATION, argument.span, &argument.name, message);
     }
 }
 

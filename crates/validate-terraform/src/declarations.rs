@@ -197,11 +197,12 @@ fn check_output(scope: &Scope, block: &Block) {
     if let Some(value) = block.body.attribute("value") {
         typer.argument(value);
 
-        let is_marked = block
-            .body
-            .attribute("sensitive")
-            .or(block.body.attribute("ephemeral"))
-            .is_some();
+        let is_false =
+            |mark: &Expr| scope.constant(mark).and_then(|mark| mark.to_bool()) == Some(false);
+        let mut marks = ["sensitive", "ephemeral"]
+            .into_iter()
+            .filter_map(|name| block.body.expr(name));
+        let is_marked = marks.any(|mark| !is_false(mark));
         if scope.is_deployed_root && !is_marked && is_sensitive(scope, &value.value) {
             let message =
                 "this output shows a sensitive value, so it needs `sensitive = true`".to_owned();
@@ -213,11 +214,11 @@ fn check_output(scope: &Scope, block: &Block) {
     }
 }
 
-/// Whether an expression plainly is, or has in its text, a sensitive variable or attribute.
+/// Whether an expression plainly is, or holds, a sensitive variable or attribute.
 fn is_sensitive(scope: &Scope, expr: &Expr) -> bool {
     let (root, steps) = match &expr.kind {
         ExprKind::Reference(root, steps) => (root, steps),
-        ExprKind::Template(_) => {
+        ExprKind::Template(_) | ExprKind::Object(_) | ExprKind::Tuple(_) => {
             return expr
                 .children()
                 .into_iter()

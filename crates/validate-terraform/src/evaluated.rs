@@ -13,11 +13,9 @@ use crate::releases::Releases;
 use crate::scope::Described;
 use crate::{requirements, values};
 
-/// How the evaluator's messages start for the faults that a plan would have too, whatever is not known here.
-const CERTAIN_FAILURES: [&str; 2] = [
-    "the index is past the end of the list",
-    "the template uses `",
-];
+// How two of the evaluator's messages start.
+const PAST_THE_END: &str = "the index is past the end of the list";
+const NOT_IN_TEMPLATE: &str = "the template uses `";
 
 /// `written` is what was found in the code as it is written, which is not reported again.
 pub fn check(
@@ -163,25 +161,37 @@ impl ValueChecker<'_> {
         let Some(Cause::Invalid(why)) = value.as_unknown().map(|unknown| &unknown.cause) else {
             return;
         };
-
-        // The defaults of a module are not the values that it is run with, and neither are a dependency's mock outputs.
-        let is_own =
-            resource.calls.is_empty() && !self.tree.is_reusable && !value.origin.argument.is_some();
-        if !is_own
-            || self.faulty_blocks.contains(&resource.span.start)
-            || !CERTAIN_FAILURES.iter().any(|start| why.starts_with(start))
-        {
+        let is_own = resource
+            .calls
+            .iter()
+            .all(|call| call.provenance == Provenance::Local);
+        if !is_own || self.faulty_blocks.contains(&resource.span.start) {
             return;
         }
 
+        // The defaults of a module are not the values that it is run with, and neither are a dependency's mock outputs.
+        let has_real_values =
+            resource.calls.is_empty() && !self.tree.is_reusable && !value.origin.argument.is_some();
+        let (rule, verdict) = if why.starts_with(NOT_IN_TEMPLATE) && has_real_values {
+            (rules::REFERENCE, Verdict::Refused)
+        } else if why.starts_with(NOT_IN_TEMPLATE)
+            || (why.starts_with(PAST_THE_END) && has_real_values)
+        {
+            (
+                rules::ATTRIBUTE,
+                Verdict::Unconfirmed("with the values known here".to_owned()),
+            )
+        } else {
+            return;
+        };
+
         let invalid = finding(
             resource,
-            rules::ATTRIBUTE,
+            rule,
             path,
             value,
             format!("`{path}` has no value: {why}"),
         );
-        let verdict = Verdict::Unconfirmed("with the values known here".to_owned());
         self.report(verdict.apply(invalid), value.origin.site);
     }
 

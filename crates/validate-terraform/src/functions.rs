@@ -1,9 +1,9 @@
 //! Checks calls of functions: the name, the number of arguments, and their types where those are plain.
 
-use hardpan_model::functions;
 use hardpan_model::invalid::rules;
+use hardpan_model::{eval, functions};
 use hardpan_schemas::spelling::suggestion;
-use hardpan_syntax::hcl::Expr;
+use hardpan_syntax::hcl::{Expr, ExprKind};
 
 use crate::expressions::{Guard, Typer, mismatch};
 use crate::notes::rename;
@@ -11,6 +11,18 @@ use crate::types::Ty;
 
 /// Functions of releases after those that the evaluator follows.
 const NEWER: [&str; 1] = ["convert"];
+
+/// These parse their text, and are evaluated where it is written out.
+const PARSERS: [&str; 8] = [
+    "base64decode",
+    "cidrhost",
+    "cidrnetmask",
+    "cidrsubnet",
+    "cidrsubnets",
+    "jsondecode",
+    "timeadd",
+    "tonumber",
+];
 
 /// Names that people bring from other languages, or that Terraform 0.15 removed, with what to write.
 const MEANT: [(&str, &str); 14] = [
@@ -102,8 +114,7 @@ fn signature(name: &str, first: Option<&Ty>) -> (&'static [Takes], Ty) {
         "values" => (&[Mapping], Ty::list(Ty::Any)),
         "lookup" => (&[Mapping, Text, Any], Ty::Any),
         "tomap" => (&[Mapping], Ty::map(Ty::Any)),
-        // `merge` takes an empty list too, and so is often given one.
-        "merge" => (&[Any], Ty::map(Ty::Any)),
+        "merge" => (&[Mapping], Ty::map(Ty::Any)),
         "zipmap" => (&[Strings, Sequence], Ty::map(Ty::Any)),
         _ => (&[Any], Ty::Any),
     }
@@ -148,14 +159,60 @@ pub fn call(typer: &mut Typer, expr: &Expr, name: &str, args: &[Expr], expand_la
         return result;
     }
 
+    let mut has_fault = false;
     for (position, (arg, ty)) in args.iter().zip(&types).take(counted).enumerate() {
         let takes = parameters[position.min(parameters.len() - 1)];
-        if let Some(why) = mismatch(arg, ty, &takes.ty()) {
+
+        // `merge` passes over an empty list, and so is often given one.
+        let is_excused = name == "merge" && matches!(ty, Ty::Tuple(items) if items.is_empty());
+        if let Some(why) = mismatch(arg, ty, &takes.ty()).filter(|_| !is_excused) {
+            has_fault = true;
             let message = format!("argument {} of `{name}` {why}", position + 1);
             typer.fail(arg, typer.invalid(rules::FUNCTION, arg.span, name, message));
         }
     }
+    if !has_fault
+        && !expand_last
+        && let Some(why) = certain_failure(expr, name, args)
+    {
+        typer.fail(
+            expr,
+            typer.invalid(
+                rules::FUNCTION,
+                expr.span,
+                name,
+                format!("this call of `{name}` fails: {why}"),
+            ),
+        );
+    }
     if name == "can" { Ty::Bool } else { result }
+}
+
+/// Why a call fails, where its literal arguments decide that.
+fn certain_failure(call: &Expr, name: &str, args: &[Expr]) -> Option<String> {
+    if name == "format" {
+        // A verb may choose its argument, as `%[1]s` does.
+        let pattern = args
+            .first()?
+            .as_str()
+            .filter(|pattern| !pattern.contains('['))?;
+        let (verbs, given) = (
+            pattern.replace("%%", "").matches('%').count(),
+            args.len() - 1,
+        );
+        return (verbs != given).then(|| {
+            format!("its pattern takes {verbs} of the values after it, and there are {given}")
+        });
+    }
+    if !PARSERS.contains(&name)
+        || !args
+            .iter()
+            .all(|arg| matches!(arg.kind, ExprKind::Literal(_)))
+    {
+        return None;
+    }
+    let error = eval::constant(call).err().filter(|error| !error.fatal)?;
+    Some(error.message.into())
 }
 
 fn report_unknown(typer: &Typer, expr: &Expr, name: &str) {

@@ -15,6 +15,7 @@ mod form;
 mod functions;
 mod json_blocks;
 mod legacy;
+mod list_blocks;
 mod meta;
 pub mod module_tree;
 mod notes;

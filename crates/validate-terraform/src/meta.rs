@@ -14,13 +14,15 @@ use crate::form::Form;
 use crate::module_tree::is_whole;
 use crate::notes::{start_of, weaken};
 use crate::requirements;
-use crate::scope::{Described, Scope};
+use crate::scope::Described;
 use crate::steps::is_written_out;
 use crate::types::{self, Member, Ty};
 use crate::unknown_names::UnknownField;
 
 /// Of a `resource`, `data` or `ephemeral` block.
-pub const RESOURCE_NAMES: [&str; 7] = [
+pub const RESOURCE_NAMES: [&str; 8] = [
+    // It holds arguments whose names Terraform would take for its own.
+    "_",
     "count",
     "for_each",
     "provider",
@@ -146,33 +148,40 @@ pub fn each_content(typer: &mut Typer, block: &Block, check: impl Fn(&mut Typer,
 
     let iterator = object_of([("key", Ty::Any), ("value", element)]);
     typer.bindings.push((iterator_name(block).into(), iterator));
+    let scope = typer.scope;
+    let for_each = block.body.expr("for_each");
     for content in block.body.blocks_of("content") {
-        let scope = typer.scope;
-        let for_each = block.body.expr("for_each");
-        if for_each.is_some_and(|for_each| is_expanded_by_validate(scope, for_each)) {
-            typer.guarded(Guard::Instances, |typer| check(typer, &content.body));
-        } else {
-            scope.weaken_within(
-                block.span,
-                "it fails only when this `dynamic` block makes a block",
-                || {
-                    typer.guarded(Guard::Instances, |typer| check(typer, &content.body));
-                },
-            );
+        if for_each.is_some_and(makes_something) {
+            check(typer, &content.body);
+            continue;
         }
+
+        // Terraform does not look into a block whose collection is empty. To `validate` the root's variables are
+        // unknown, and it then checks the names and forms in the block, but no expression.
+        let is_opened = scope.is_deployed_root && for_each.is_some_and(reads_variable);
+        let spared: &[&str] = if is_opened {
+            &[rules::ARGUMENT, rules::BLOCK, rules::MISSING]
+        } else {
+            &[]
+        };
+        scope.weaken_within(
+            block.span,
+            "it fails only when this `dynamic` block makes a block",
+            spared,
+            || {
+                check(typer, &content.body);
+            },
+        );
     }
     typer.bindings.pop();
 }
 
-/// Terraform does not look into a `dynamic` block whose collection is known to be empty. To `validate`, no variable of
-/// the root is known.
-fn is_expanded_by_validate(scope: &Scope, for_each: &Expr) -> bool {
-    let is_variable =
-        |expr: &Expr| matches!(&expr.kind, ExprKind::Reference(root, _) if root == "var");
-    let mut reads_variable = false;
-    for_each.visit(&mut |part| reads_variable |= is_variable(part));
-
-    (scope.is_deployed_root && reads_variable) || makes_something(for_each)
+fn reads_variable(expr: &Expr) -> bool {
+    let mut reads = false;
+    expr.visit(&mut |part| {
+        reads |= matches!(&part.kind, ExprKind::Reference(root, _) if root == "var")
+    });
+    reads
 }
 
 pub fn check_depends_on(typer: &mut Typer, body: &Body) {
@@ -193,6 +202,12 @@ pub fn check_depends_on(typer: &mut Typer, body: &Body) {
             ExprKind::Literal(_) => {}
             ExprKind::Reference(_, steps) if steps.iter().all(is_written_out) => {
                 typer.guarded(Guard::Caught, |typer| typer.type_of(item));
+                if reads_resource_attribute(typer, item) {
+                    let message =
+                        "`depends_on` takes a whole resource, and not one of its attributes"
+                            .to_owned();
+                    typer.refuse(rules::DECLARATION, item.span, "depends_on", message);
+                }
             }
             _ => {
                 let message = "`depends_on` takes only plain references, with no splat, function or computed index".to_owned();
@@ -201,6 +216,14 @@ pub fn check_depends_on(typer: &mut Typer, body: &Body) {
             }
         }
     }
+}
+
+fn reads_resource_attribute(typer: &Typer, reference: &Expr) -> bool {
+    let written = reference.as_dotted().unwrap_or_default();
+    let resources = &typer.scope.module.resources;
+    written
+        .rsplit_once('.')
+        .is_some_and(|(address, _)| resources.get(address).is_some())
 }
 
 /// Checks a reference to a provider's configuration, such as `aws.west`.
@@ -269,7 +292,11 @@ pub fn check_blocks(typer: &mut Typer, resource: &Block, of: Option<&Described>)
     for block in &resource.body.blocks {
         match block.kind.as_str() {
             "lifecycle" => check_lifecycle(typer, block, of),
+            "connection" if resource.body.blocks_of("provisioner").next().is_none() => {
+                typer.scope.uses.borrow_mut().add_all_in_body(&block.body);
+            }
             "provisioner" | "connection" => check_provisioner(typer, &block.body),
+            "_" => typer.any_body(&block.body),
             _ => {}
         }
     }
@@ -342,6 +369,11 @@ pub fn check_condition(typer: &mut Typer, block: &Block) {
 /// Each entry of `ignore_changes` starts with one of the resource's own fields.
 fn check_ignored(typer: &Typer, argument: &Attribute, of: &Described) {
     let ExprKind::Tuple(items) = &argument.value.kind else {
+        if argument.value.as_name() != Some("all") {
+            let message =
+                "`ignore_changes` must be `all`, or a list of attributes in brackets".to_owned();
+            typer.refuse(rules::DECLARATION, argument.span, "ignore_changes", message);
+        }
         return;
     };
     let fields = of.schema.fields();

@@ -78,7 +78,8 @@ impl ModuleTree {
     }
 }
 
-fn is_reusable(root: &Module) -> bool {
+/// Whether a root seems to be a module that code elsewhere calls.
+pub fn is_reusable(root: &Module) -> bool {
     if has_backend(root) {
         return false;
     }

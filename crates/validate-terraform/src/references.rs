@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use hardpan_model::eval;
+use hardpan_model::Value;
 use hardpan_model::invalid::rules;
 use hardpan_readers::terraform::Declarations;
 use hardpan_schemas::providers::{built_in, provider_in};
@@ -93,6 +93,9 @@ impl<'a> Reference<'a> {
             format!("local.{}", self.root)
         } else if ["true", "false", "null"].contains(&self.root.to_lowercase().as_str()) {
             self.root.to_lowercase()
+        } else if !self.root.contains(char::is_lowercase) {
+            let message = format!("{BARE_WORD}, and a shell's `${{…}}` is written `$${{…}}`");
+            return self.refuse(typer, "a bare word", message);
         } else {
             return self.refuse(typer, "a bare word", BARE_WORD.to_owned());
         };
@@ -280,7 +283,7 @@ impl<'a> Reference<'a> {
 
     /// Where the instances are written out, the key must be one of theirs.
     fn check_key(&self, typer: &Typer, address: &str, block: &Block, key: &Expr) {
-        let constant = |name: &str| eval::constant(block.body.expr(name)?).ok();
+        let constant = |name: &str| typer.scope.constant(block.body.expr(name)?);
         let ExprKind::Literal(key) = &key.kind else {
             return;
         };
@@ -296,7 +299,10 @@ impl<'a> Reference<'a> {
         } else if let Some(collection) =
             constant("for_each").filter(|value| value.is_wholly_known())
         {
-            let in_set = collection.items().any(|item| item.as_str() == Some(&key));
+            let items = collection.as_slice().unwrap_or_default();
+            let in_set = items
+                .binary_search_by(|item| item.order(&Value::from(key.clone())))
+                .is_ok();
             if in_set || collection.get(&key).is_some() {
                 return;
             }
@@ -327,7 +333,10 @@ impl<'a> Reference<'a> {
 
         let mut namesakes = Vec::new();
         let mut of_kind = Vec::new();
-        for (other, _) in resources.iter() {
+        for (other, _) in resources
+            .iter()
+            .take_while(|_| typer.scope.spend_comparison())
+        {
             match other.rsplit_once('.') {
                 Some((other_kind, other_name)) if other_kind == kind => of_kind.push(other_name),
                 Some((other_kind, other_name)) if other_name == name => namesakes.push(other_kind),

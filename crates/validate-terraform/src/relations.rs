@@ -222,6 +222,11 @@ impl Relations<'_> {
                 self.conflict(&path, other);
             }
         }
+
+        // Providers often take the empty string for no value.
+        if self.place.body.expr(&field.name).and_then(Expr::as_str) == Some("") {
+            return;
+        }
         for other in &field.requires {
             if self.is_missing(other) {
                 let message = format!("`{path}` requires `{other}`");

@@ -1,7 +1,9 @@
 //! Checks a module's resources, data sources and provider blocks.
 
 use hardpan_model::invalid::rules;
-use hardpan_syntax::hcl::Block;
+use hardpan_readers::terraform::Module;
+use hardpan_syntax::hcl::{Block, Expr};
+use rustc_hash::FxHashSet;
 
 use crate::bodies::{self, BodyChecker};
 use crate::expressions::Typer;
@@ -16,9 +18,39 @@ pub fn check(scope: &Scope) {
     for (_, block) in scope.module.resources.iter() {
         check_resource(scope, block);
     }
-    for (_, block) in scope.module.providers.iter() {
-        check_provider(scope, block);
+
+    let used = used_configurations(scope.module);
+    for (address, block) in scope.module.providers.iter() {
+        // A call may hand on any provider that has no alias.
+        let is_handed_on = !address.contains('.') && scope.module.calls.iter().len() > 0;
+        if is_handed_on || used.contains(address.as_str()) {
+            check_provider(scope, block);
+        } else {
+            let caveat = "nothing uses this provider block, and then it is not checked";
+            scope.weaken_within(block.span, caveat, &[], || check_provider(scope, block));
+        }
     }
+}
+
+/// The provider configurations that resources and calls name, such as `aws` and `aws.west`.
+fn used_configurations(module: &Module) -> FxHashSet<String> {
+    let mut used = FxHashSet::default();
+    if module.providers.iter().len() == 0 {
+        return used;
+    }
+
+    for (_, block) in module.resources.iter() {
+        let chosen = block.body.expr("provider").and_then(Expr::as_dotted);
+        used.insert(chosen.unwrap_or_else(|| requirements::provider_name(block).to_owned()));
+    }
+    for providers in module
+        .calls
+        .iter()
+        .filter_map(|(_, call)| call.body.expr("providers"))
+    {
+        used.extend(providers.children().into_iter().filter_map(Expr::as_dotted));
+    }
+    used
 }
 
 fn check_resource(scope: &Scope, block: &Block) {

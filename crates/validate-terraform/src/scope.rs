@@ -4,11 +4,12 @@ use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use hardpan_model::invalid::{Correction, Invalid};
+use hardpan_model::{Value, eval};
 use hardpan_readers::terraform::{Loader, Module, is_json};
 use hardpan_schemas::providers::TypeSchema;
 use hardpan_schemas::spelling::{self, Guess};
 use hardpan_schemas::version::Version;
-use hardpan_syntax::hcl::{Attribute, Block};
+use hardpan_syntax::hcl::{Attribute, Block, Expr};
 use hardpan_syntax::{File, Pos, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
@@ -52,6 +53,8 @@ pub struct Scope<'a> {
     local_types: RefCell<FxHashMap<(Pos, SmolStr), Ty>>,
     local_depth: Cell<usize>,
     variable_types: RefCell<FxHashMap<SmolStr, Ty>>,
+    /// By where the expression is in memory.
+    constants: RefCell<FxHashMap<usize, Option<Value>>>,
     comparisons: Cell<usize>,
     mentioned: RefCell<FxHashSet<SmolStr>>,
     pub uses: RefCell<Uses>,
@@ -84,6 +87,7 @@ impl<'a> Scope<'a> {
             variable_types: RefCell::default(),
             comparisons: Cell::new(0),
             mentioned: RefCell::default(),
+            constants: RefCell::default(),
             uses: RefCell::default(),
             undeclared: RefCell::default(),
             found: RefCell::default(),
@@ -99,8 +103,8 @@ impl<'a> Scope<'a> {
         self.mentioned.borrow_mut().insert(subject.into())
     }
 
-    /// Runs `check`, and weakens what it finds inside `span`.
-    pub fn weaken_within(&self, span: Span, caveat: &str, check: impl FnOnce()) {
+    /// Runs `check`, and weakens what it finds inside `span`, but for the rules that are `spared`.
+    pub fn weaken_within(&self, span: Span, caveat: &str, spared: &[&str], check: impl FnOnce()) {
         let (found_before, undeclared_before) =
             (self.found.borrow().len(), self.undeclared.borrow().len());
         check();
@@ -112,7 +116,7 @@ impl<'a> Scope<'a> {
             .map(|entry| &mut entry.invalid);
         for invalid in found[found_before..].iter_mut().chain(new_undeclared) {
             // A local value that is first needed in there is checked in passing.
-            if span.contains(invalid.span.start) {
+            if span.contains(invalid.span.start) && !spared.contains(&invalid.rule) {
                 crate::notes::weaken(invalid, caveat);
             }
         }
@@ -191,12 +195,24 @@ impl<'a> Scope<'a> {
         name: &str,
         known: impl IntoIterator<Item = &'n str>,
     ) -> Option<Guess<'n>> {
-        let affordable = known.into_iter().take_while(|_| {
-            self.comparisons.update(|count| count + 1);
-            self.comparisons.get() <= MAX_COMPARISONS
-        });
+        let affordable = known.into_iter().take_while(|_| self.spend_comparison());
         let guess = spelling::guess(name, affordable);
         guess.filter(|_| self.comparisons.get() <= MAX_COMPARISONS)
+    }
+
+    /// False once the allowance is spent.
+    pub fn spend_comparison(&self) -> bool {
+        self.comparisons.update(|count| count + 1);
+        self.comparisons.get() <= MAX_COMPARISONS
+    }
+
+    /// The value of an expression that refers to nothing. Many references may ask for one `for_each`.
+    pub fn constant(&self, expr: &Expr) -> Option<Value> {
+        let mut known = self.constants.borrow_mut();
+        let value = known
+            .entry(std::ptr::from_ref(expr).addr())
+            .or_insert_with(|| eval::constant(expr).ok());
+        value.clone()
     }
 
     pub fn is_in_json(&self, pos: Pos) -> bool {

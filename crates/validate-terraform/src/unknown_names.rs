@@ -12,11 +12,41 @@ use crate::scope::{Described, Scope};
 /// This provider renames arguments within a major, as from `enable_https` to `https_enabled`.
 const REWORDING_PROVIDER: &str = "azurerm";
 
+/// How types start when they are named after a service as AWS calls it, and how the provider starts them.
+const OTHER_NAMES: [(&str, &str); 13] = [
+    ("aws_application_load_balancer", "aws_lb"),
+    ("aws_cloudwatch_alarm", "aws_cloudwatch_metric_alarm"),
+    ("aws_ec2_", "aws_"),
+    ("aws_elastic_ip", "aws_eip"),
+    ("aws_elb_", "aws_lb_"),
+    ("aws_eventbridge_", "aws_cloudwatch_event_"),
+    ("aws_firehose_", "aws_kinesis_firehose_"),
+    ("aws_load_balancer", "aws_lb"),
+    ("aws_nlb", "aws_lb"),
+    ("aws_rds_", "aws_db_"),
+    ("aws_step_functions_", "aws_sfn_"),
+    ("aws_stepfunctions_", "aws_sfn_"),
+    ("aws_vpc_", "aws_"),
+];
+
 pub struct Explanation {
     pub message: String,
     pub verdict: Verdict,
     /// The name to write instead, if that is certain.
     pub meant: Option<SmolStr>,
+    /// The field that the message suggests, however near it is.
+    pub suggested: Option<SmolStr>,
+}
+
+impl Explanation {
+    fn new(message: String, verdict: Verdict) -> Self {
+        Self {
+            message,
+            verdict,
+            meant: None,
+            suggested: None,
+        }
+    }
 }
 
 /// A name that is not among the fields of a block, in the release that is used.
@@ -56,26 +86,32 @@ impl UnknownField<'_> {
         };
         let opening = format!("{holder} has no {noun} `{}`", self.name);
 
+        let is_settable = |field: &Field| field.usage != Usage::ReadOnly && field.name != "id";
         let usable = self
             .fields
             .iter()
-            .filter(|field| !field.dropped && (self.is_read || field.usage != Usage::ReadOnly));
+            .filter(|field| !field.dropped && (self.is_read || is_settable(field)));
         let guess = scope.guess(self.name, usable.map(|field| field.name.as_str()));
         let is_near_miss = guess.is_some_and(|guess| is_near_miss(release, guess));
 
-        if !is_near_miss && let Some(home) = self.home() {
-            return Explanation {
-                message: format!("{opening}; it belongs {home}"),
-                verdict: release.verdict_on_name(false),
-                meant: None,
-            };
+        // `name` in a backup rule is meant as `rule_name`, though the plan around it has a `name`.
+        let has_better_guess =
+            is_near_miss || guess.is_some_and(|guess| guess.name.ends_with(self.name));
+        if !has_better_guess && let Some(home) = self.home() {
+            return Explanation::new(
+                format!("{opening}; it belongs {home}"),
+                release.verdict_on_name(false),
+            );
         }
         Explanation {
-            message: opening + &suggestion(guess),
-            verdict: release.verdict_on_name(is_near_miss),
             meant: guess
                 .filter(Guess::is_certain)
                 .map(|guess| guess.name.into()),
+            suggested: guess.map(|guess| guess.name.into()),
+            ..Explanation::new(
+                opening + &suggestion(guess),
+                release.verdict_on_name(is_near_miss),
+            )
         }
     }
 
@@ -104,6 +140,7 @@ impl UnknownField<'_> {
         });
         Some(Explanation {
             meant: twin.map(|field| field.name.clone()),
+            suggested: sibling.map(|field| field.name.clone()),
             ..removed_after(release, &self.full_name(), major, successor)
         })
     }
@@ -152,16 +189,39 @@ pub fn unknown_type(scope: &Scope, release: &Release, kind: &str) -> Explanation
     };
     let opening = format!("there is no {noun} `{name}`");
     if release.schema.get(&format!("{other_mode}{name}")).is_some() {
-        return Explanation {
-            message: format!("{opening}, only a {other_noun} of that name"),
-            verdict: release.verdict_on_name(false),
-            meant: None,
-        };
+        return Explanation::new(
+            format!("{opening}, only a {other_noun} of that name"),
+            release.verdict_on_name(false),
+        );
     }
 
     // Every type has the provider's prefix, which would make any two seem related.
     let (provider, rest) = name.split_once('_').unwrap_or((name, ""));
     let prefix = format!("{mode}{provider}_");
+    for (written, known) in OTHER_NAMES {
+        let meant = name
+            .strip_prefix(written)
+            .map(|rest| format!("{known}{rest}"));
+        if let Some(meant) =
+            meant.filter(|meant| release.schema.get(&format!("{mode}{meant}")).is_some())
+        {
+            return Explanation::new(
+                format!("{opening}; did you mean `{meant}`?"),
+                release.verdict_on_name(true),
+            );
+        }
+    }
+    if let Some((shorter, _)) = kind
+        .rsplit_once('_')
+        .filter(|(shorter, last)| *last == "configuration" && release.schema.get(shorter).is_some())
+    {
+        let meant = &shorter[mode.len()..];
+        return Explanation::new(
+            format!("{opening}; did you mean `{meant}`?"),
+            release.verdict_on_name(false),
+        );
+    }
+
     let names = release.schema.names();
     let guess = scope.guess(
         rest,
@@ -175,15 +235,13 @@ pub fn unknown_type(scope: &Scope, release: &Release, kind: &str) -> Explanation
             .is_some_and(|guess| rest.trim_end_matches('s') == guess.name.trim_end_matches('s'));
     let is_near_miss = !is_plural
         && guess.is_some_and(|guess| is_near_miss(release, guess) || abridges(rest, guess.name));
-    Explanation {
-        message: match &meant {
+    Explanation::new(
+        match &meant {
             Some(meant) => format!("{opening}; did you mean `{meant}`?"),
             None => opening,
         },
-        verdict: release.verdict_on_name(is_near_miss),
-        // Its references would have to change with it, so there is no correction.
-        meant: None,
-    }
+        release.verdict_on_name(is_near_miss),
+    )
 }
 
 /// Whether a type's name is a known one with words left out of its middle, as `s3_bucket_encryption` is.
@@ -227,11 +285,10 @@ fn removed_after(
     let advice = successor
         .map(|name| format!("; use `{name}`"))
         .unwrap_or_default();
-    Explanation {
-        message: format!("`{name}` was removed in {provider} {}.0{advice}", major + 1),
-        verdict: release.verdict_on_name(true),
-        meant: None,
-    }
+    Explanation::new(
+        format!("`{name}` was removed in {provider} {}.0{advice}", major + 1),
+        release.verdict_on_name(true),
+    )
 }
 
 fn added_later(
@@ -244,15 +301,14 @@ fn added_later(
         .iter()
         .filter(|schema| schema.major() > release.schema.major());
     let first = later.find(|schema| has_it(schema))?;
-    Some(Explanation {
-        message: format!(
+    Some(Explanation::new(
+        format!(
             "`{name}` is not in {}, but is in {}",
             release.title(),
             first.header.release
         ),
-        verdict: release.verdict_on_name(false),
-        meant: None,
-    })
+        release.verdict_on_name(false),
+    ))
 }
 
 /// For what other releases of the same major have.
@@ -275,9 +331,5 @@ fn not_in_this_minor(
             header.provider
         )
     };
-    Explanation {
-        message,
-        verdict: release.verdict_on_shape(),
-        meant: None,
-    }
+    Explanation::new(message, release.verdict_on_shape())
 }

@@ -1,5 +1,6 @@
 //! Holds one known value against the list, range, length and form that its field allows.
 
+use std::cmp::Reverse;
 use std::net::IpAddr;
 
 use hardpan_model::Value;
@@ -110,7 +111,20 @@ fn check_choice(of: &Described, field: &Field, path: &str, text: &str) -> Option
             "`{path}` does not take this value; did you mean `{}`?",
             slip.name
         ),
-        None => format!("`{path}` must be {}", alternatives(&allowed)),
+        None => {
+            // A long list is cut short, so those that start as the value does come first.
+            let mut listed = allowed.clone();
+            listed.sort_by_key(|value| {
+                Reverse(
+                    value
+                        .chars()
+                        .zip(text.chars())
+                        .take_while(|(a, b)| a == b)
+                        .count(),
+                )
+            });
+            format!("`{path}` must be {}", alternatives(&listed))
+        }
     };
     Some(ValueFault {
         message,

@@ -10,6 +10,7 @@ mod named_values;
 mod paths;
 mod recorder;
 mod repeats;
+mod reusable;
 mod rules;
 mod terraform_validity;
 mod template_validity;
@@ -116,5 +117,6 @@ pub(crate) fn run_checkers(scanner: &Scanner, unit: &Unit) -> Result<Checked> {
     }
     let mut checked = recorder.finish();
     repeats::drop_from(&mut checked);
+    reusable::weaken_findings(configuration, &mut checked);
     Ok(checked)
 }

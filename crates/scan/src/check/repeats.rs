@@ -1,6 +1,8 @@
-//! Drops what a schema says about a line on which a rule's page says the same, with guidance and often a fix.
+//! Leaves one finding where a schema and a rule both report a fault of validity.
 
 use std::collections::HashSet;
+
+use hardpan_model::invalid::rules;
 
 use super::Checked;
 
@@ -22,6 +24,8 @@ const COVERS: [(&str, &[&str]); 10] = [
 ];
 
 pub(super) fn drop_from(checked: &mut Checked) {
+    drop_consequences(checked);
+
     // What the user has accepted must not come back under the other name.
     let found = checked.findings.iter();
     let accepted = checked.suppressed.iter();
@@ -42,4 +46,17 @@ pub(super) fn drop_from(checked: &mut Checked) {
     checked
         .findings
         .retain(|finding| !covered.contains(&(finding.about.rule.as_str(), finding.at.clone())));
+}
+
+/// To a rule, a misspelt argument is one that is not set. What it then says would fail on apply is the same fault.
+fn drop_consequences(checked: &mut Checked) {
+    let mut misspelt = HashSet::new();
+    for finding in &checked.findings {
+        if finding.about.rule == rules::ARGUMENT && finding.correction.is_some() {
+            misspelt.insert(finding.block);
+        }
+    }
+
+    let findings = &mut checked.findings;
+    findings.retain(|finding| !finding.is_of_apply() || !misspelt.contains(&finding.block));
 }

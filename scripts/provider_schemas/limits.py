@@ -21,8 +21,8 @@ OTHER_STRINGS = ["*", "123456789012", "10.0.0.1", "10.0.0.0/16"]
 OTHER_NUMBERS = [0, -1]
 NOT_TRIED = {"arn": ["10.0.0.1", "10.0.0.0/16"], "cidr": ["10.0.0.0/16"], "ip": ["10.0.0.1"], "json": ["123456789012"]}
 
-# In a character class these mean themselves to Go, but are operators to Rust.
-CLASS_OPERATORS = re.compile(r"&&|--|~~|\[[^\]]*(?<!\\)\[(?!:)")
+# In a character class these mean themselves to Go, but are operators or errors to Rust.
+CLASS_OPERATORS = re.compile(r"&&|--|~~|\\[wds]-(?!\])|\[[^\]]*(?<!\\)\[(?!:)")
 
 
 def scalar_type(cty: Any) -> str | None:

@@ -27,7 +27,9 @@ SETTINGS: dict[str, Json] = {
         "project": "trial-project",
         "region": "trial-region1",
         "zone": "trial-region1-a",
-        "access_token": "none",
+        # Outside Google's own universe, the provider does not ask who the user is.
+        "universe_domain": "example.invalid",
+        "credentials": '{"type": "authorized_user", "universe_domain": "example.invalid"}',
     },
 }
 # The first two sign in as they start, whatever their settings. The last is no program of its own.

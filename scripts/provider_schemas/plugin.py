@@ -84,7 +84,11 @@ class Plugin:
         self.channel = grpc.insecure_channel(f"unix:{socket}", [("grpc.default_authority", "localhost")])
 
         method = "Configure" if self.version == "5" else "ConfigureProvider"
-        if refusals := errors(self.call(method, encode(b"1.11.0", dynamic_value(settings)), START_SECONDS), 1):
+        try:
+            refusals = errors(self.call(method, encode(b"1.11.0", dynamic_value(settings)), START_SECONDS), 1)
+        except NoAnswer as error:
+            refusals = [str(error)]
+        if refusals:
             self.close()
             raise RuntimeError(f"{major.name} does not start: {refusals}")
 

@@ -158,6 +158,7 @@ fn names_secret(name: &str) -> bool {
         "token",
         "privatekey",
         "secretkey",
+        "accesskey",
         "apikey",
         "passphrase",
     ];

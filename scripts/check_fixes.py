@@ -232,6 +232,8 @@ def problems_of(branch: Branch, verdict: Verdict) -> Iterator[str]:
     yield from dict.fromkeys(verdict.problems)
     if verdict.replacement is not None and verdict.replacement is not branch.stated():
         yield f"it has {branch.stated().value}, and should have {verdict.replacement.value}"
+    elif branch.block["is_safe"] and verdict.replacement is Replacement.ALWAYS:
+        yield "it has `safe = true`, and should have `replaces` or a consequence"
     if claim := UNCHECKED_CLAIM.search(branch.block["consequence"] or ""):
         yield f'its consequence says "{claim[0]}": state that with `replaces` or `may_replace`'
 

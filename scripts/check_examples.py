@@ -3,7 +3,7 @@
     python3 scripts/check_examples.py aws [--version 6] [--every N] [--only TYPE...] [--data-sources] [--verbose]
     python3 scripts/check_examples.py cloudformation
 
-With `--version` and `--learn`, the fields that the provider missed are added to crates/reference/data/required.tsv.
+With `--version` and `--learn`, the fields that the provider missed are added to crates/schemas/data/required.tsv.
 Build and run it again, until that file stays the same.
 
 `tofu` must find the provider's release with no network, as it does after `source .ci/tools.sh`.
@@ -24,7 +24,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT / "crates/schemas/data"
-REQUIRED = ROOT / "crates/reference/data/required.tsv"
+REQUIRED = ROOT / "crates/schemas/data/required.tsv"
 # The first names a whole path, and the second a field of the block that the error points to.
 MISSING_PATH = re.compile(r"Block (\S+) must have a configuration value")
 MISSING_NAME = re.compile(r'The argument "(\w+)" is required|Insufficient (\w+) blocks')

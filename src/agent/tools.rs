@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use hardpan_catalog::Catalog;
+use hardpan_schemas::providers::Library;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value as Json, json};
@@ -16,7 +17,7 @@ use super::sandbox::Project;
 use super::verdict::Verdict;
 use crate::search;
 
-const MAX_MODULE_PAGE_BYTES: usize = 8000;
+const MAX_PAGE_BYTES: usize = 8000;
 const MAX_FIXES_SHOWN: usize = 15;
 
 /// The state of one run, which the tools work on.
@@ -119,6 +120,15 @@ static TOOLS: [Tool; 11] = [
             optional("filter", "Only the inputs on this topic"),
         ],
         handler: Handler::ReadOnly(get_module),
+    },
+    Tool {
+        name: "get_reference",
+        description: "A resource type's arguments and attributes, with a valid example.",
+        parameters: &[
+            required("name", "Such as aws_lb or data.aws_ami"),
+            optional("filter", "Only the arguments on this topic"),
+        ],
+        handler: Handler::ReadOnly(get_reference),
     },
     Tool {
         name: "plan",
@@ -283,13 +293,14 @@ fn search_modules(session: &Session, arguments: &Json) -> Result<String> {
 fn get_module(session: &Session, arguments: &Json) -> Result<String> {
     let catalog = session.catalog()?;
     let request = parse(arguments)?;
-    let page = hardpan_catalog::show::run(
-        &catalog,
-        &request,
-        MAX_MODULE_PAGE_BYTES,
-        search::modules::related,
-    )?;
+    let page =
+        hardpan_catalog::show::run(&catalog, &request, MAX_PAGE_BYTES, search::modules::related)?;
     Ok(serde_json::to_string(&page)?)
+}
+
+fn get_reference(_: &Session, arguments: &Json) -> Result<String> {
+    let reply = hardpan_reference::run(&parse(arguments)?, &Library::of_user(), MAX_PAGE_BYTES)?;
+    Ok(serde_json::to_string(&reply)?)
 }
 
 fn plan(session: &mut Session, _: &Json) -> Result<String> {

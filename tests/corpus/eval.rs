@@ -8,8 +8,7 @@ use serde_json::{Value, json};
 use crate::common::{error_of, hardpan};
 use crate::tables::in_repository;
 
-const VOLUMES: &str =
-    "resource \"aws_ebs_volume\" \"disk\" {\n  count     = 2\n  encrypted = false\n}\n";
+const VOLUMES: &str = "resource \"aws_ebs_volume\" \"disk\" {\n  count     = 2\n  encrypted = false\n  availability_zone = \"eu-west-1a\"\n  size = 8\n}\n";
 
 fn add_case(folder: &Path, name: &str, code: &str, label: &str) {
     let case = folder.join("cases").join(name);

@@ -51,7 +51,10 @@ fn settings_that_quiet_one_path_leave_the_other_alone() {
 #[test]
 fn a_strict_gate_holds_for_its_own_path_only() {
     let project = two_folders("[scan]\nfail_on = \"info\"\n");
-    project.write("a/main.tf", "resource \"random_id\" \"quiet\" { byte_length = 4 }\n");
+    project.write(
+        "a/main.tf",
+        "resource \"random_id\" \"quiet\" { byte_length = 4 }\n",
+    );
     project.write("a/hardpan.toml", "[scan]\nfail_on = \"low\"\n");
     project.write("b/main.tf", VOLUME.replace("false", "true"));
     assert_eq!(project.scan(&["b", "--fail-on", "low"]).status, 1);

@@ -67,6 +67,7 @@ resource "aws_security_group" "j" {
   }
 }
 resource "aws_eventbridge_rule" "k" {} #> resource-type: `aws_cloudwatch_event_rule`
+resource "aws_appsync_api" "l" { name = "events" } #> argument-missing: the block `event_config`
 resource "aws_lb" "f" {} #> argument-missing: one of
 resource "aws_sqs_queu" "g" {} #> resource-type: did you mean `aws_sqs_queue`?
 data "aws_s3_bucket_acl" "h" {} #> resource-type: only a resource

@@ -10,7 +10,6 @@ mod iam;
 mod name;
 pub mod providers;
 pub mod question;
-mod required;
 mod rules;
 mod sheet;
 mod terraform;

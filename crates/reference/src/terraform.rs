@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use hardpan_schemas::providers::{Field, TypeSchema, Usage};
+use hardpan_schemas::providers::{Field, TypeSchema, Usage, required};
 
 use crate::field::{kind_of, limits_of};
 use crate::providers::choice::FoundType;
 use crate::sheet::{Section, Sheet, field_line, listed, parent_of, path_in, plain};
-use crate::{name, required, rules};
+use crate::{name, rules};
 
 pub fn describe(found: &FoundType, sheet: &mut Sheet) {
     let FoundType { schema, path, .. } = found;

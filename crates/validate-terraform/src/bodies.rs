@@ -11,7 +11,7 @@ use hardpan_syntax::hcl::{Attribute, Block, Body, Expr, ExprKind};
 use smol_str::SmolStr;
 
 use crate::expressions::{Typer, mismatch};
-use crate::notes::{Verdict, rename, start_of};
+use crate::notes::{Verdict, rename, start_of, weaken};
 use crate::relations::{self, Place, Presence, is_null};
 use crate::scope::Described;
 use crate::types::Ty;
@@ -25,6 +25,8 @@ pub struct BodyChecker<'a> {
     pub meta_names: &'a [&'a str],
     /// A provider's block may leave out what the environment supplies.
     pub may_omit: bool,
+    /// The paths of blocks that the provider demands, though its schema calls them optional.
+    pub demanded: Vec<&'static str>,
 }
 
 impl BodyChecker<'_> {
@@ -149,6 +151,14 @@ impl BodyChecker<'_> {
             );
             let mut invalid = typer.invalid(rules::BLOCK, argument.span, &path, message);
             invalid.correction = without_equals(typer, argument);
+
+            // Some blocks were lists of objects earlier in their major, as azurerm's `ip_restriction` was.
+            if !ty.is_scalar()
+                && !ty.is_mapping()
+                && self.of.release.highest < self.of.schema_release()
+            {
+                weaken(&mut invalid, "an earlier release may take a list here");
+            }
             return self.refuse_shape(typer, invalid);
         }
         if is_null(expr) || !self.is_writable(typer, place, field, argument) {
@@ -318,7 +328,12 @@ impl BodyChecker<'_> {
                 .report(self.of.release.verdict_on_limit().apply(invalid));
         }
 
-        if field.usage != Usage::Required
+        let is_demanded = field.block.is_some()
+            && self
+                .demanded
+                .iter()
+                .any(|path| path.strip_prefix(&place.path) == Some(&field.name));
+        if !(field.usage == Usage::Required || is_demanded)
             || self.may_omit
             || meant.iter().any(|name| field.name == name)
         {

@@ -1,5 +1,7 @@
 //! Which of a module's declarations use which: the cycles among them, and those that nothing uses.
 
+use std::cell::LazyCell;
+
 use hardpan_model::invalid::rules;
 use hardpan_readers::terraform::is_json;
 use hardpan_syntax::Span;
@@ -94,14 +96,35 @@ pub fn check(scope: &Scope) {
         .variables
         .iter()
         .map(|(_, variable)| Owner::of(&variable.block));
+    let own_files = LazyCell::new(|| own_files(scope));
     for owner in variables.chain(owners) {
         let needs_a_user =
             matches!(owner.kind.as_str(), "variable" | "local") || owner.kind.starts_with("data.");
-        if needs_a_user && !uses.used.contains(&owner.address) {
+        if needs_a_user
+            && !uses.used.contains(&owner.address)
+            && own_files.iter().any(|file| file.contains(owner.span.start))
+        {
             let message = format!("nothing uses `{}`", owner.address);
             scope.report(owner.invalid(rules::UNUSED, owner.span, &owner.address, message));
         }
     }
+}
+
+/// The files that are this module's alone. One that is linked or generated into many declares what any of them needs.
+fn own_files(scope: &Scope) -> Vec<Span> {
+    let tree = scope.loader.tree;
+    let mut spans = Vec::new();
+    for file in &scope.module.files {
+        let folder = file.path.parent().unwrap_or(&file.path);
+        let real_folder = tree.real_path(folder);
+        let is_linked = tree
+            .real_path(&file.path)
+            .is_some_and(|real| real.parent() != real_folder.as_deref());
+        if !is_linked {
+            spans.push(file.span());
+        }
+    }
+    spans
 }
 
 /// Searches depth first with a list for a stack, since a chain can be as long as the module.

@@ -129,6 +129,11 @@ impl ValueChecker<'_> {
             return;
         };
 
+        // Empty text mostly stands in for a value that a lookup did not find here.
+        if value.as_str() == Some("") {
+            return;
+        }
+
         // A run may override a default, and a placeholder is there to be overridden.
         let may_be_overridden =
             !origin.literal.is_some() || self.tree.is_in_root_default(origin.literal);

@@ -37,7 +37,7 @@ use std::sync::Arc;
 use hardpan_catalog::Catalog;
 use hardpan_model::invalid::Invalid;
 use hardpan_readers::Configuration;
-use hardpan_readers::terraform::{Loader, Module};
+use hardpan_readers::terraform::{Loader, Module, TerraformReader};
 use hardpan_schemas::providers::Library;
 use hardpan_syntax::memo::Memo;
 use rustc_hash::FxHashSet;
@@ -59,7 +59,7 @@ pub struct Validator<'a> {
 /// All that decides what is found in a module's code.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct CheckKey {
-    /// Where the module is in memory. A wrapper may add code to a folder, so its path does not identify it.
+    /// Where the module is in memory, which is quicker to compare than its path.
     module: usize,
     releases: String,
     is_deployed_root: bool,
@@ -69,6 +69,14 @@ struct CheckedModule {
     /// Kept so that no other module gets its address.
     _module: Arc<Module>,
     found: Vec<Invalid>,
+}
+
+/// What a module is to a deployment.
+#[derive(Clone, Copy)]
+struct Role {
+    is_deployed_root: bool,
+    /// A wrapper has put it together for this deployment alone, so it is not worth keeping.
+    is_wrapped: bool,
 }
 
 /// How much of a deployment to validate.
@@ -106,8 +114,12 @@ impl<'a> Validator<'a> {
 
         let count = if options.root_only { 1 } else { usize::MAX };
         for module in tree.own_modules().take(count) {
-            let is_deployed_root = !tree.is_reusable && Arc::ptr_eq(module, root);
-            found.extend(self.check_under_each_major(module, &releases, is_deployed_root));
+            let is_root = Arc::ptr_eq(module, root);
+            let role = Role {
+                is_deployed_root: is_root && !tree.is_reusable,
+                is_wrapped: is_root && configuration.deployment.reader != TerraformReader::NAME,
+            };
+            found.extend(self.check_under_each_major(module, &releases, role));
         }
 
         let from_values = evaluated::check(configuration, &tree, &releases, &found);
@@ -122,15 +134,15 @@ impl<'a> Validator<'a> {
         &self,
         module: &Arc<Module>,
         releases: &Releases,
-        is_deployed_root: bool,
+        role: Role,
     ) -> Vec<Invalid> {
-        let mut found = self.check(module, releases, is_deployed_root).found.clone();
+        let mut found = self.check(module, releases, role).found.clone();
         if !found.iter().any(notes::is_refusal) {
             return found;
         }
 
         for (title, older) in releases.older_choices() {
-            let checked = self.check(module, &older, is_deployed_root);
+            let checked = self.check(module, &older, role);
             let refusals = checked
                 .found
                 .iter()
@@ -149,19 +161,9 @@ impl<'a> Validator<'a> {
         found
     }
 
-    fn check(
-        &self,
-        module: &Arc<Module>,
-        releases: &Releases,
-        is_deployed_root: bool,
-    ) -> Arc<CheckedModule> {
-        let key = CheckKey {
-            module: Arc::as_ptr(module).addr(),
-            releases: releases.key_for(module),
-            is_deployed_root,
-        };
-        self.checked.get(&key, || {
-            let scope = Scope::new(module, self.loader, releases, is_deployed_root);
+    fn check(&self, module: &Arc<Module>, releases: &Releases, role: Role) -> Arc<CheckedModule> {
+        let check = || {
+            let scope = Scope::new(module, self.loader, releases, role.is_deployed_root);
             declarations::check(&scope);
             resources::check(&scope);
             calls::check(&scope);
@@ -171,6 +173,16 @@ impl<'a> Validator<'a> {
                 _module: Arc::clone(module),
                 found: scope.finish(),
             })
-        })
+        };
+        if role.is_wrapped {
+            return check();
+        }
+
+        let key = CheckKey {
+            module: Arc::as_ptr(module).addr(),
+            releases: releases.key_for(module),
+            is_deployed_root: role.is_deployed_root,
+        };
+        self.checked.get(&key, check)
     }
 }

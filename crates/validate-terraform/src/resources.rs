@@ -2,6 +2,7 @@
 
 use hardpan_model::invalid::rules;
 use hardpan_readers::terraform::Module;
+use hardpan_schemas::providers::required;
 use hardpan_syntax::hcl::{Block, Expr};
 use rustc_hash::FxHashSet;
 
@@ -72,12 +73,21 @@ fn check_resource(scope: &Scope, block: &Block) {
                 of,
                 meta_names: &meta::RESOURCE_NAMES,
                 may_omit: false,
+                demanded: demanded_blocks(of),
             };
             bodies::check(&mut typer, &checker, block);
         }
         None => check_without_schema(&mut typer, block, &meta::RESOURCE_NAMES),
     }
     meta::check_blocks(&mut typer, block, of.as_ref());
+}
+
+/// They were seen only in the schema's own release, and an earlier one may not demand them.
+fn demanded_blocks(of: &Described) -> Vec<&'static str> {
+    if of.release.highest < of.schema_release() {
+        return Vec::new();
+    }
+    required::paths_of(&of.schema.name, Some(of.release.schema.major()))
 }
 
 /// The schema of a block's type. If the release lacks the type, that is reported.
@@ -131,6 +141,7 @@ fn check_provider(scope: &Scope, block: &Block) {
         of,
         meta_names: &PROVIDER_META_NAMES,
         may_omit: true,
+        demanded: Vec::new(),
     };
     bodies::check(&mut typer, &checker, block);
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use hardpan_schemas::providers::{Field, Nesting, Type, TypeSchema, Usage, provider_in};
+use hardpan_schemas::providers::{Field, Nesting, Type, TypeSchema, Usage, provider_in, required};
 use hardpan_schemas::version::Version;
 use indexmap::IndexMap;
 use serde_json::Value as Json;
@@ -11,7 +11,6 @@ use serde_json::Value as Json;
 use super::alignment::aligned;
 use super::{Example, MAX_DEPTH, NAME, name_matches, names_after, names_list, names_secret};
 use crate::providers::choice::FoundType;
-use crate::required;
 use crate::sheet::{parent_of, path_in};
 
 const WRITTEN: &str = include_str!("../../data/examples.tf");

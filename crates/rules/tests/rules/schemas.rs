@@ -19,11 +19,6 @@ const TOLD_APART: &[(&str, &str)] = &[
     ("detective-members-not-enrolled", "AutoEnableMembers"),
     // With no capacity either, the table is refused, which is another rule's finding.
     ("dynamodb-fixed-capacity", "billing_mode"),
-    // A known miss: like the check that is its alias, it takes a count of masters to mean that they are on.
-    (
-        "opensearch-no-dedicated-masters",
-        "cluster_config.dedicated_master_enabled",
-    ),
     // In these, the fault is that nothing was chosen.
     ("cloudwatch-log-group-no-retention", "retention_in_days"),
     ("kms-key-default-policy", "KeyPolicy"),

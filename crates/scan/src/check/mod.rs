@@ -12,8 +12,8 @@ mod recorder;
 mod repeats;
 mod reusable;
 mod rules;
-mod terraform_validity;
 mod template_validity;
+mod terraform_validity;
 mod written_name;
 
 use anyhow::Result;

@@ -18,7 +18,8 @@ use crate::locate::{block_and_calls, editable_place};
 use crate::selection::Selection;
 use crate::suppress::{Candidate, Suppression};
 use crate::{
-    About, Fault, Finding, Location, ModuleCall, Redacted, Suppressed, TextRange, Undetermined, Workspace,
+    About, Fault, Finding, Location, ModuleCall, Redacted, Suppressed, TextRange, Undetermined,
+    Workspace,
 };
 
 /// Gathers entries on one thread. A checker that works in parallel makes one for each job, and appends them.

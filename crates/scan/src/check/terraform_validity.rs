@@ -16,7 +16,12 @@ impl Checker for TerraformValidityChecker {
             names_all_unchecked: context.scanner.request.validates_only,
         };
 
-        for invalid in context.unit.shared.validator.validate(configuration, options) {
+        for invalid in context
+            .unit
+            .shared
+            .validator
+            .validate(configuration, options)
+        {
             recorder.record_invalid(&invalid);
         }
         Ok(())

@@ -3,6 +3,7 @@
 //! `scripts/provider_schemas` writes the built-in ones. docs/schemas.md has the format, which imports share.
 
 mod library;
+pub mod required;
 mod types;
 
 use std::sync::{Arc, LazyLock};

@@ -4,7 +4,7 @@
 //! `scripts/check_examples.py --learn` writes the table from the provider's errors. A row has a type, a major and a
 //! path. With `choice` for its major, the path is only the member of a group that examples take.
 
-const TABLE: &str = include_str!("../data/required.tsv");
+const TABLE: &str = include_str!("../../data/required.tsv");
 
 /// The dotted paths that a type demands in one major, or with `None`, in any.
 pub fn paths_of(kind: &str, major: Option<u32>) -> Vec<&'static str> {

@@ -67,7 +67,7 @@ const fn optional(name: &'static str, description: &'static str) -> Parameter {
 
 const PATH: Parameter = required("path", "Relative to the project");
 
-static TOOLS: [Tool; 11] = [
+static TOOLS: [Tool; 12] = [
     Tool {
         name: "read_file",
         description: "Read a file of the project, or list a folder.",

@@ -156,6 +156,7 @@ fn the_core_answers_lookups_and_fixes() {
             query("search_corpus", "CKV_AWS_17"),
             query("search_modules", "vpc"),
             module,
+            Step::Call("get_reference", json!({"name": "aws_lb"})),
             call("fix"),
         ])
         .results();
@@ -163,6 +164,7 @@ fn the_core_answers_lookups_and_fixes() {
         "rds-instance-public",
         "terraform-aws-modules/vpc/aws",
         "vpc_id",
+        "load_balancer_type",
         "aws_cloudtrail.all",
     ];
     assert!(

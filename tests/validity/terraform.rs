@@ -261,6 +261,7 @@ fn calls_of_local_modules_fit_them() {
     let queue = r#"
 variable "queue_name" { type = string }
 variable "mutability" { default = "MUTABLE" }
+variable "scanning" { default = {} }
 variable "limits" {
   type    = object({ delay = optional(number) })
   default = {}
@@ -269,6 +270,9 @@ resource "aws_ecr_repository" "this" {
   name                 = var.queue_name
   image_tag_mutability = var.mutability
   tag                  = {} #> argument: did you mean `tags`?
+  image_scanning_configuration {
+    scan_on_push = try(var.scanning.on_push, false)
+  }
 }
 output "arn" { value = aws_ecr_repository.this.arn }
 "#;
@@ -280,6 +284,7 @@ module "a" { #> module-input-missing: `queue_name`
 module "b" {
   source    = "./queue"
   queue_nme = "b" #> module-input: did you mean `queue_name`?
+  scanning  = { onpush = true } #> module-input-field: `onpush`
   limits    = { dealy = 1 } #> module-input-field: `dealy`
 }
 module "c" {

@@ -18,6 +18,7 @@ mod installed;
 mod interface;
 pub mod list;
 mod listing;
+mod local;
 mod module;
 mod names;
 mod page;
@@ -40,7 +41,8 @@ use anyhow::Result;
 use hardpan_readers::terraform::address::Address;
 
 pub use checks::{Fault, check_calls, explain_argument};
-pub use fit::dropped_fields;
+pub use fit::{DroppedField, dropped_fields};
+pub use local::LocalWiring;
 use module::Module;
 pub use requirements::{CallRequirements, requirements_of_calls};
 

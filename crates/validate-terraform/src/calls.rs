@@ -1,10 +1,16 @@
 //! Checks module calls. Those of local modules are held against the module's variables and outputs; the catalog
 //! checks the inputs of the others.
 
+use std::path::PathBuf;
+
+use hardpan_catalog::{DroppedField, LocalWiring, dropped_fields};
 use hardpan_model::invalid::{Correction, rules};
+use hardpan_model::value::Type;
 use hardpan_readers::terraform::{Module, Variable, local_source};
 use hardpan_schemas::spelling::{Guess, suggestion};
+use hardpan_syntax::Span;
 use hardpan_syntax::hcl::{Attribute, Block, Expr, ExprKind};
+use hardpan_syntax::memo::Memo;
 
 use crate::expressions::{Guard, Typer, mismatch};
 use crate::meta;
@@ -28,7 +34,10 @@ const META_ARGUMENTS: [&str; 6] = [
     "depends_on",
 ];
 
-pub fn check(scope: &Scope) {
+/// The wiring of each local module that has been needed, by its folder.
+pub type Wirings = Memo<PathBuf, LocalWiring>;
+
+pub fn check(scope: &Scope, wirings: &Wirings) {
     for (_, block) in scope.module.calls.iter() {
         let mut typer = Typer::new(scope, Owner::of(block));
         check_meta_arguments(&mut typer, block);
@@ -52,6 +61,7 @@ pub fn check(scope: &Scope) {
         if let Some(called) = &called {
             check_required_inputs(&typer, block, called, &meant);
             check_own_providers(&typer, block, called);
+            check_untyped_inputs(&typer, block, called, wirings);
         }
     }
 }
@@ -164,26 +174,73 @@ fn check_input(typer: &Typer, argument: &Attribute, ty: &Ty, variable: &Variable
     }
 
     // Terraform drops the fields that an object's type lacks, and says nothing.
-    for field in hardpan_catalog::dropped_fields(expr, &variable.kind) {
-        let hint = field
-            .meant
-            .map(|meant| format!("; did you mean {meant}?"))
-            .unwrap_or_default();
-        let message = format!(
-            "the module ignores the field `{}` of `{name}`{hint}",
-            field.path
-        );
-        let span = hardpan_syntax::Span {
-            start: field.at,
-            end: field.at,
-        };
-        typer.refuse(
-            DROPPED_FIELD,
-            span,
-            &format!("{name}.{}", field.path),
-            message,
-        );
+    for field in dropped_fields(expr, &variable.kind) {
+        report_ignored(typer, name, field);
     }
+}
+
+/// An input with no type takes any field, so only the module's code shows which it reads.
+fn check_untyped_inputs(typer: &Typer, call: &Block, called: &Module, wirings: &Wirings) {
+    let is_untyped_object = |argument: &Attribute| {
+        let mut has_object = false;
+        argument.value.visit(&mut |part| {
+            has_object |= matches!(&part.kind, ExprKind::Object(items) if !items.is_empty())
+        });
+        has_object
+            && called
+                .variables
+                .get(&argument.name)
+                .is_some_and(|variable| is_untyped(&variable.kind))
+    };
+    let untyped: Vec<_> = call
+        .body
+        .attributes
+        .iter()
+        .filter(|argument| is_untyped_object(argument))
+        .collect();
+    if untyped.is_empty() {
+        return;
+    }
+
+    let unread = wirings.with(
+        &called.dir,
+        || LocalWiring::of(called),
+        |wiring| wiring.unread_fields(call),
+    );
+    for (input, field) in unread {
+        if untyped.iter().any(|argument| argument.name == input) {
+            report_ignored(typer, &input, field);
+        }
+    }
+}
+
+fn is_untyped(kind: &Type) -> bool {
+    match kind {
+        Type::Any => true,
+        Type::List(element) | Type::Set(element) | Type::Map(element) => is_untyped(element),
+        _ => false,
+    }
+}
+
+fn report_ignored(typer: &Typer, input: &str, field: DroppedField) {
+    let hint = field
+        .meant
+        .map(|meant| format!("; did you mean {meant}?"))
+        .unwrap_or_default();
+    let message = format!(
+        "the module ignores the field `{}` of `{input}`{hint}",
+        field.path
+    );
+    let span = Span {
+        start: field.at,
+        end: field.at,
+    };
+    typer.refuse(
+        DROPPED_FIELD,
+        span,
+        &format!("{input}.{}", field.path),
+        message,
+    );
 }
 
 /// Gives the input that was probably meant.

@@ -11,7 +11,7 @@ use crate::expressions::{Guard, Typer};
 use crate::form::Form;
 use crate::notes::{Owner, rename, start_of};
 use crate::scope::Scope;
-use crate::{meta, variables};
+use crate::{lifecycle, meta, variables};
 
 /// Each kind of block at the top of a file, with the number of its labels.
 const KINDS: [(&str, usize); 15] = [
@@ -210,7 +210,7 @@ fn check_output(scope: &Scope, block: &Block) {
         }
     }
     for precondition in &block.body.blocks {
-        meta::check_condition(&mut typer, precondition);
+        lifecycle::check_condition(&mut typer, precondition);
     }
 }
 
@@ -258,7 +258,7 @@ fn check_other(scope: &Scope, block: &Block) {
         "check" => {
             for assertion in &block.body.blocks {
                 typer.guarded(Guard::Condition, |typer| {
-                    meta::check_condition(typer, assertion)
+                    lifecycle::check_condition(typer, assertion)
                 });
             }
         }

@@ -15,6 +15,7 @@ mod form;
 mod functions;
 mod json_blocks;
 mod legacy;
+mod lifecycle;
 mod list_blocks;
 mod meta;
 pub mod module_tree;
@@ -54,6 +55,7 @@ pub struct Validator<'a> {
     catalog: &'a Catalog,
     library: Library,
     checked: Memo<CheckKey, Arc<CheckedModule>>,
+    wirings: calls::Wirings,
 }
 
 /// All that decides what is found in a module's code.
@@ -95,6 +97,7 @@ impl<'a> Validator<'a> {
             catalog,
             library,
             checked: Memo::default(),
+            wirings: Memo::default(),
         }
     }
 
@@ -166,7 +169,7 @@ impl<'a> Validator<'a> {
             let scope = Scope::new(module, self.loader, releases, role.is_deployed_root);
             declarations::check(&scope);
             resources::check(&scope);
-            calls::check(&scope);
+            calls::check(&scope, &self.wirings);
             dependencies::check(&scope);
 
             Arc::new(CheckedModule {

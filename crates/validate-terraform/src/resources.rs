@@ -11,7 +11,7 @@ use crate::expressions::Typer;
 use crate::notes::Owner;
 use crate::releases::Release;
 use crate::scope::{Described, Scope};
-use crate::{meta, requirements, unknown_names};
+use crate::{lifecycle, meta, requirements, unknown_names};
 
 const PROVIDER_META_NAMES: [&str; 3] = ["alias", "version", "for_each"];
 
@@ -79,7 +79,7 @@ fn check_resource(scope: &Scope, block: &Block) {
         }
         None => check_without_schema(&mut typer, block, &meta::RESOURCE_NAMES),
     }
-    meta::check_blocks(&mut typer, block, of.as_ref());
+    lifecycle::check(&mut typer, block, of.as_ref());
 }
 
 /// They were seen only in the schema's own release, and an earlier one may not demand them.

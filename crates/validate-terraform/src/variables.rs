@@ -6,7 +6,7 @@ use hardpan_syntax::hcl::{Expr, ExprKind};
 
 use crate::expressions::{Typer, mismatch};
 use crate::form::Form;
-use crate::meta;
+use crate::lifecycle;
 use crate::notes::Owner;
 use crate::scope::Scope;
 use crate::types::Ty;
@@ -40,7 +40,7 @@ pub fn check(scope: &Scope, variable: &Variable) {
     }
 
     for validation in &block.body.blocks {
-        meta::check_condition(&mut typer, validation);
+        lifecycle::check_condition(&mut typer, validation);
     }
 }
 

@@ -30,6 +30,7 @@ pub fn run(input: &Input, request: &scan::Request) -> Option<scan::Report> {
             rules: &[],
             in_full: false,
             suggests_baseline: true,
+            validates_only: false,
             base: Path::new("/"),
         };
         for format in [

@@ -153,6 +153,11 @@ def ask_tofu(root: Path, modules: list[Files]) -> dict[int, str]:
             place = f"{error.get('range', {}).get('filename')} {context} {error['summary']} {error['detail']}"
             if found := re.search(r'modules/m(\d+)/|module[. "]+m(\d+)', place):
                 refusals.setdefault(int(found[1] or found[2]), f"{error['summary']}: {error['detail']}")
+            elif lacking := re.search(r"requires provider \S+/(\w+),", error["detail"]):
+                # This error names no module.
+                for number, files in enumerate(modules):
+                    if any(re.search(rf"\b{lacking[1]}\b", text) for text in files.values()):
+                        refusals.setdefault(number, error["summary"])
         if not errors:
             return refusals
         if len(refusals) == before:

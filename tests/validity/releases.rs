@@ -119,6 +119,24 @@ fn constraints_that_contradict_each_other_are_refused() {
 }
 
 #[test]
+fn a_root_is_blamed_for_holding_a_shared_module_back() {
+    let root = requiring("~> 5.0").replace(
+        "\" }",
+        "\" } #> provider-constraint: needs hashicorp/aws `>= 6.0`",
+    );
+    let call = "module \"a\" { source = \"./shared\" }";
+    let shared = requiring(">= 6.0");
+    check_marked(
+        &[
+            ("main.tf", call),
+            ("versions.tf", &root),
+            ("shared/main.tf", &shared),
+        ],
+        |_| true,
+    );
+}
+
+#[test]
 fn code_for_an_old_terraform_is_not_refused() {
     let pinned = "terraform {\n  required_version = \"~> 0.12.0\" #> undetermined: before 0.15\n}\nvariable \"a\" { type = \"string\" }";
     check_marked(&[("main.tf", pinned)], |_| true);

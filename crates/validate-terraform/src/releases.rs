@@ -12,8 +12,8 @@ use hardpan_schemas::releases::InUse;
 use hardpan_schemas::version::{Constraint, Version};
 
 use crate::module_tree::{ModuleTree, has_backend};
-use crate::notes::{Owner, Verdict, weaken};
-use crate::requirements::{self, Requirement, Requirements};
+use crate::notes::{Owner, Verdict};
+use crate::requirements::{self, Requirements};
 
 /// The last minor release of majors that are finished. Without this, `~> 5.0` would seem to allow one after 5.100.
 const LAST_MINORS: [(&str, u32, u32); 9] = [
@@ -226,7 +226,7 @@ impl Releases {
 
         let mut found = Vec::new();
         for (source, requirements) in &requirements.by_source {
-            let mut allowed = join_constraints(source, requirements, &mut found);
+            let mut allowed = requirements::join(source, requirements, &mut found);
             if let Some(&version) = locked.get(source)
                 && Constraint::parse(&allowed).is_some_and(|constraint| constraint.admits(version))
             {
@@ -340,49 +340,4 @@ impl Releases {
         }
         notes
     }
-}
-
-/// The constraints as one. Any that contradicts those before it is reported, and left out.
-fn join_constraints(
-    source: &str,
-    requirements: &[Requirement],
-    found: &mut Vec<Invalid>,
-) -> String {
-    let mut accepted: Vec<&str> = Vec::new();
-    for requirement in requirements {
-        let text = requirement.constraint.trim();
-
-        // A constraint that names a pre-release is not understood here.
-        if accepted.contains(&text) || Constraint::parse(text).is_none() {
-            continue;
-        }
-        let joined = format!("{}, {text}", accepted.join(", "));
-        if Constraint::parse(&joined).is_some_and(|constraint| constraint.highest().is_some()) {
-            accepted.push(text);
-            continue;
-        }
-
-        let message = match accepted.as_slice() {
-            [] => format!("no release of {source} meets `{text}`"),
-            others => format!(
-                "`{}` needs {source} `{text}`, but the rest of the deployment allows only `{}`",
-                requirement.owner.address,
-                others.join(", ")
-            ),
-        };
-        let mut invalid = requirement.owner.invalid(
-            rules::PROVIDER_CONSTRAINT,
-            requirement.span,
-            source,
-            message,
-        );
-        if requirement.is_of_newest {
-            weaken(
-                &mut invalid,
-                "the call takes the module's newest release; pin an earlier one",
-            );
-        }
-        found.push(invalid);
-    }
-    accepted.join(", ")
 }

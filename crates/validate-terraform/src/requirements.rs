@@ -11,7 +11,7 @@ use hardpan_syntax::hcl::{self, Attribute, Block, Expr, ExprKind};
 use hardpan_syntax::{Pos, Span};
 
 use crate::module_tree::ModuleTree;
-use crate::notes::{Owner, Verdict};
+use crate::notes::{Owner, Verdict, weaken};
 
 pub const LOCK_FILE: &str = ".terraform.lock.hcl";
 pub const BUILT_IN_SOURCE: &str = "terraform.io/builtin/terraform";
@@ -26,6 +26,8 @@ pub struct Requirement {
     pub span: Span,
     /// It is what the newest release of a module asks, whose call sets no upper bound.
     pub is_of_newest: bool,
+    /// It is written in the root module.
+    pub is_of_root: bool,
 }
 
 /// All that a deployment asks.
@@ -60,6 +62,11 @@ impl Requirements {
                     all.add(format!("hashicorp/{name}"), &constraint, call.block, span);
                 }
             }
+        }
+
+        for requirement in all.by_source.values_mut().flatten() {
+            let mut files = tree.root().files.iter();
+            requirement.is_of_root = files.any(|file| file.span().contains(requirement.span.start));
         }
         all
     }
@@ -103,6 +110,7 @@ impl Requirements {
             .is_some_and(|source| source.contains("ref="));
 
         self.by_source.entry(source).or_default().push(Requirement {
+            is_of_root: false,
             is_of_newest: block.kind == "module"
                 && !is_from_git
                 && highest.is_some_and(|highest| highest.major() == u32::MAX),
@@ -111,6 +119,75 @@ impl Requirements {
             span,
         });
     }
+}
+
+/// The constraints on a source as one. Any that contradicts those before it is reported, and left out.
+pub fn join(source: &str, requirements: &[Requirement], found: &mut Vec<Invalid>) -> String {
+    let mut accepted: Vec<&str> = Vec::new();
+    for requirement in requirements {
+        let text = requirement.constraint.trim();
+
+        // A constraint that names a pre-release is not understood here.
+        if accepted.contains(&text) || Constraint::parse(text).is_none() {
+            continue;
+        }
+        let joined = format!("{}, {text}", accepted.join(", "));
+        if Constraint::parse(&joined).is_some_and(|constraint| constraint.highest().is_some()) {
+            accepted.push(text);
+        } else {
+            found.push(contradiction(
+                source,
+                requirement,
+                &requirements[0],
+                &accepted.join(", "),
+            ));
+        }
+    }
+    accepted.join(", ")
+}
+
+/// `allowed` is what the constraints before this requirement allow, of which `first` is the root's if it has one.
+fn contradiction(
+    source: &str,
+    requirement: &Requirement,
+    first: &Requirement,
+    allowed: &str,
+) -> Invalid {
+    let text = requirement.constraint.trim();
+    let address = &requirement.owner.address;
+
+    // Other roots may call the same module with no fault, so the finding goes to this one's constraint.
+    let (place, message) = if allowed.is_empty() {
+        (
+            requirement,
+            format!("no release of {source} meets `{text}`"),
+        )
+    } else if first.is_of_root && !requirement.is_of_root {
+        (
+            first,
+            format!(
+                "a module that this calls needs {source} `{text}`, but only `{allowed}` is allowed"
+            ),
+        )
+    } else {
+        (
+            requirement,
+            format!(
+                "`{address}` needs {source} `{text}`, but the rest of the deployment allows only `{allowed}`"
+            ),
+        )
+    };
+
+    let mut invalid = place
+        .owner
+        .invalid(rules::PROVIDER_CONSTRAINT, place.span, source, message);
+    if requirement.is_of_newest {
+        weaken(
+            &mut invalid,
+            "a call takes its module's newest release; pin an earlier one",
+        );
+    }
+    invalid
 }
 
 /// Each entry of `required_providers`, with its `terraform` block.

@@ -1,6 +1,12 @@
 # shellcheck shell=bash
 # Installs the outside programs that tests compare against, once, and puts them on PATH. Source it from the repository's root.
 
+# From anywhere else the files below would seem to have changed, and everything would be installed again.
+if [[ ! -f .ci/requirements.txt ]]; then
+  echo "source .ci/tools.sh from the repository's root" >&2
+  return 1
+fi
+
 tools=${HARDPAN_CI_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/hardpan-ci}
 debian_packages=(buildah g++ git haproxy iproute2 jq openssh-client openssh-server openssl python3-venv rpm shellcheck strace systemd util-linux)
 providers=(aws/6.46.0 google/7.33.0)

@@ -340,6 +340,9 @@ def mend_sam_schema(name: str, schema: Schema) -> None:
         for mistyped in SAM_MISTYPED & set(part.get("properties", {})):
             part["properties"][mistyped] = {}
         part["required"] = [one for one in part.get("required", []) if one not in SAM_OPTIONAL]
+        # The translator takes this on an SNS event, and the schema leaves it out.
+        if "SqsSubscription" in part.get("properties", {}):
+            part["properties"].setdefault("RedrivePolicy", {})
     for shared in Globals.supported_properties.get(name, []):
         schema["properties"].setdefault(shared, {})
 

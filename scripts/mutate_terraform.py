@@ -156,7 +156,7 @@ def ask_tofu(root: Path, modules: list[Files]) -> dict[int, str]:
             elif lacking := re.search(r"requires provider \S+/(\w+),", error["detail"]):
                 # This error names no module.
                 for number, files in enumerate(modules):
-                    if any(re.search(rf"\b{lacking[1]}\b", text) for text in files.values()):
+                    if any(re.search(rf"\b{lacking[1]}", text) for text in files.values()):
                         refusals.setdefault(number, error["summary"])
         if not errors:
             return refusals

@@ -58,7 +58,7 @@ fn each_provider_writes_scans_and_corrects() {
                     .contains(&format!("{key} {KEY}")))
         );
         assert_eq!(body.pointer(pointer).unwrap(), value);
-        assert_eq!(body["tools"].as_array().unwrap().len(), 11);
+        assert_eq!(body["tools"].as_array().unwrap().len(), 12);
     }
 }
 

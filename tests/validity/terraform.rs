@@ -236,6 +236,15 @@ variable "c" {
   default  = "many" #> value-type: must be a number
   required = true #> argument: has no `required`
 }
+variable "d" {
+  type    = map(bool)
+  default = { a = "yes" } #> value-type: `true` or `false`
+}
+terraform {
+  required_providers {
+    aws = { region = "eu-west-1" } #> argument: not `region`
+  }
+}
 variable "password" { sensitive = true }
 locals {
   c = local.d

@@ -4,12 +4,12 @@
 use hardpan_model::invalid::rules;
 use hardpan_readers::terraform::Declarations;
 use hardpan_schemas::spelling::{Guess, suggestion};
-use hardpan_syntax::hcl::{Block, Expr, ExprKind, Step};
+use hardpan_syntax::hcl::{Block, Body, Expr, ExprKind, Step};
 use rustc_hash::FxHashSet;
 
 use crate::expressions::{Guard, Typer};
 use crate::form::Form;
-use crate::notes::{Owner, rename, start_of};
+use crate::notes::{Owner, alternatives, rename, start_of};
 use crate::scope::Scope;
 use crate::{lifecycle, meta, variables};
 
@@ -122,16 +122,35 @@ fn check_settings(scope: &Scope) {
                 typer.refuse(rules::DECLARATION, start_of(block.span), kind, message);
             }
         }
-        for nested in settings
-            .body
-            .blocks_of("required_providers")
-            .flat_map(|block| &block.body.blocks)
-        {
-            let message = format!(
-                "a required provider is an argument, so it is written `{} = {{ … }}`",
-                nested.kind
-            );
-            typer.refuse(rules::BLOCK, start_of(nested.span), &nested.kind, message);
+        for required in settings.body.blocks_of("required_providers") {
+            check_required_providers(&typer, &required.body);
+        }
+    }
+}
+
+fn check_required_providers(typer: &Typer, body: &Body) {
+    const KEYS: [&str; 3] = ["source", "version", "configuration_aliases"];
+
+    for nested in &body.blocks {
+        let message = format!(
+            "a required provider is an argument, so it is written `{} = {{ … }}`",
+            nested.kind
+        );
+        typer.refuse(rules::BLOCK, start_of(nested.span), &nested.kind, message);
+    }
+
+    for entry in &body.attributes {
+        let ExprKind::Object(items) = &entry.value.kind else {
+            continue;
+        };
+        for (key, _) in items {
+            if let Some(name) = key.as_name().filter(|name| !KEYS.contains(name)) {
+                let message = format!(
+                    "a required provider takes only {}, and not `{name}`",
+                    alternatives(&KEYS)
+                );
+                typer.refuse(rules::ARGUMENT, key.span, name, message);
+            }
         }
     }
 }

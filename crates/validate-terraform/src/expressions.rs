@@ -341,18 +341,20 @@ pub fn mismatch(expr: &Expr, ty: &Ty, wanted: &Ty) -> Option<String> {
         (_, Some(text), Ty::Bool) if !["true", "false", "1", "0"].contains(&text) => {
             Some("must be `true` or `false`".to_owned())
         }
-        (ExprKind::Tuple(items), _, Ty::List(element) | Ty::Set(element))
-            if element.is_scalar() =>
-        {
-            let of_text = items
-                .iter()
-                .find_map(|item| mismatch(item, &Ty::Any, element));
-            of_text
-                .map(|why| format!("has an element that {why}"))
-                .or_else(|| ty.mismatch(wanted))
+        (ExprKind::Tuple(items), _, Ty::List(element) | Ty::Set(element)) => {
+            element_mismatch(items.iter(), element).or_else(|| ty.mismatch(wanted))
+        }
+        (ExprKind::Object(items), _, Ty::Map(element)) => {
+            let values = items.iter().map(|(_, value)| value);
+            element_mismatch(values, element).or_else(|| ty.mismatch(wanted))
         }
         _ => ty.mismatch(wanted),
     }
+}
+
+fn element_mismatch<'e>(mut items: impl Iterator<Item = &'e Expr>, wanted: &Ty) -> Option<String> {
+    let why = items.find_map(|item| mismatch(item, &Ty::Any, wanted))?;
+    Some(format!("has an element that {why}"))
 }
 
 /// Whether `validate` knows an expression's type in a block with no instance: it reads only variables and literals.

@@ -1,6 +1,8 @@
 //! Which of a module's declarations use which: the cycles among them, and those that nothing uses.
 
 use std::cell::LazyCell;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use hardpan_model::invalid::rules;
 use hardpan_readers::terraform::is_json;
@@ -113,18 +115,21 @@ pub fn check(scope: &Scope) {
 /// The files that are this module's alone. One that is linked or generated into many declares what any of them needs.
 fn own_files(scope: &Scope) -> Vec<Span> {
     let tree = scope.loader.tree;
-    let mut spans = Vec::new();
+    let mut by_folder: BTreeMap<PathBuf, Vec<Span>> = BTreeMap::new();
     for file in &scope.module.files {
-        let folder = file.path.parent().unwrap_or(&file.path);
-        let real_folder = tree.real_path(folder);
-        let is_linked = tree
+        let mut folder = tree
             .real_path(&file.path)
-            .is_some_and(|real| real.parent() != real_folder.as_deref());
-        if !is_linked {
-            spans.push(file.span());
-        }
+            .unwrap_or_else(|| file.path.clone());
+        folder.pop();
+        by_folder.entry(folder).or_default().push(file.span());
     }
-    spans
+
+    // A wrapper runs a module in a folder that is not its own. Its own is then the one that has most of its files.
+    let own = tree
+        .real_path(&scope.module.dir)
+        .and_then(|folder| by_folder.remove(&folder));
+    own.or_else(|| by_folder.into_values().max_by_key(Vec::len))
+        .unwrap_or_default()
 }
 
 /// Searches depth first with a list for a stack, since a chain can be as long as the module.

@@ -128,7 +128,14 @@ impl Spelling {
 
         let spelling = strsim::normalized_damerau_levenshtein(&self.letters, &other.letters);
         let completeness = if has_all_words { 1.0 } else { 0.0 };
-        Some((nearness, completeness + wording + spelling))
+
+        // `domain_name` is likelier to mean `dns_name` than `name`.
+        let likeness = if self.stems.len() == other.stems.len() {
+            0.1
+        } else {
+            0.0
+        };
+        Some((nearness, completeness + wording + spelling + likeness))
     }
 
     fn is_typo_of(&self, other: &Self) -> bool {
@@ -223,6 +230,13 @@ mod tests {
             let found = guess(written, [known]).map(|guess| guess.nearness);
             assert_eq!(found, nearness, "{written}");
         }
+    }
+
+    #[test]
+    fn another_word_is_likelier_than_one_too_many() {
+        let meant = |written, known: [&'static str; 2]| guess(written, known).unwrap().name;
+        assert_eq!(meant("domain_name", ["name", "dns_name"]), "dns_name");
+        assert_eq!(meant("bucket_name", ["bucket", "bucket_prefix"]), "bucket");
     }
 
     #[test]
